@@ -1,0 +1,5 @@
+"""`python -m trueplan`."""
+
+from trueplan.cli.main import main
+
+main()

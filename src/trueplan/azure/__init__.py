@@ -1,0 +1,1 @@
+"""Resource IDs, and the few reads that trueplan makes of Azure."""

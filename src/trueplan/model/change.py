@@ -1,0 +1,85 @@
+"""One resource instance in a plan."""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from trueplan.model.values import Path, Values
+
+_INSTANCE_KEY = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
+
+
+class Action(StrEnum):
+    NO_OP = "no-op"
+    CREATE = "create"
+    UPDATE = "update"
+    REPLACE = "replace"
+    DELETE = "delete"
+    FORGET = "forget"
+    # In the state, but not in the plan: `-target` or `-exclude` left it out.
+    UNPLANNED = "unplanned"
+
+
+@dataclass(slots=True, eq=False)
+class Change:
+    """A managed resource of any provider. `before` is None for a create, `after` for a delete or forget."""
+
+    type: str
+    action: Action
+    before: Values | None
+    after: Values | None
+    # The attributes that force a replacement.
+    replace_paths: tuple[Path, ...] = ()
+
+    # Known in a live call only.
+    config: Values | None = None
+
+    # Known in a plan file only.
+    address: str = ""
+    reason: str = ""  # The engine's `action_reason`.
+    create_first: bool = False  # A replacement under create_before_destroy.
+    importing: bool = False
+    deposed: bool = False
+    depends_on: frozenset[str] = frozenset()  # The `block` of everything it depends on, at any distance.
+    provider_key: str = ""  # A key of `Plan.providers`.
+    sensitive: tuple[Any, ...] = ()  # The plan's sensitivity masks, for before and for after.
+
+    @property
+    def id(self) -> str:
+        """The stored ID, or an empty string for something new."""
+        stored = self.before.get("id") if self.before else None
+        return stored if isinstance(stored, str) else ""
+
+    @property
+    def block(self) -> str:
+        """The address without instance keys, as in `module.app.azurerm_subnet.this`."""
+        return block_of(self.address)
+
+    @property
+    def is_azurerm(self) -> bool:
+        return self.type.startswith("azurerm_")
+
+    @property
+    def deletes(self) -> bool:
+        """Whether the stored object is destroyed, for good or to be replaced."""
+        return self.action in (Action.DELETE, Action.REPLACE)
+
+    def is_sensitive(self, path: Path) -> bool:
+        """Whether any part of the value at a path must not be shown."""
+        return any(_masks(mask, path) for mask in self.sensitive)
+
+
+def block_of(address: str) -> str:
+    return _INSTANCE_KEY.sub("", address) if "[" in address else address
+
+
+def _masks(mask: Any, path: Path) -> bool:
+    if isinstance(mask, dict):
+        parts = [mask.get(path[0])] if path else list(mask.values())
+    elif isinstance(mask, list):
+        # The order of a set's elements differs between before and after, so any element counts.
+        parts = mask
+    else:
+        return mask is True
+    return any(_masks(part, path[1:]) for part in parts)

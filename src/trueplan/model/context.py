@@ -1,0 +1,70 @@
+"""What a review knows besides the plan."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from trueplan.model.change import Change
+from trueplan.model.plan import Plan
+from trueplan.model.provider import ProviderConfig, Version
+from trueplan.model.values import Values
+from trueplan.settings import Settings
+
+
+class NotCheckedError(Exception):
+    """A read of Azure failed. The message says why, and holds no secret."""
+
+
+class AzureReader(Protocol):
+    """Reads of Azure, made once for each subscription. Each may raise NotCheckedError."""
+
+    def subscription(self, provider: ProviderConfig) -> str:
+        """The subscription in which a provider configuration creates resources."""
+
+    def locks(self, provider: ProviderConfig, subscription: str) -> Mapping[str, str]:
+        """The level of each management lock, by the lock's ID."""
+
+    def registrations(self, provider: ProviderConfig, subscription: str) -> Mapping[str, str]:
+        """The registration state of each namespace, by its name in lower case."""
+
+
+class Witness(Protocol):
+    """What the relay saw while the engine made this plan."""
+
+    def provider_for(self, change: Change) -> ProviderConfig | None:
+        """The provider configuration that served a resource."""
+
+    def record_for(self, change: Change) -> Values:
+        """Our record in a resource's private data; empty if it has none."""
+
+    def replaced(self, change: Change) -> bool:
+        """Whether `lost-child` asked for this resource's replacement."""
+
+
+@dataclass(eq=False)
+class Context:
+    settings: Settings = field(default_factory=Settings)
+    provider_version: Version | None = None
+    # Whether the apply goes through the relay, which corrects some things only then.
+    wrapped: bool = False
+    # False after `-refresh=false`: the state may be out of date.
+    refreshed: bool = True
+    # None in `check`, which has no credentials.
+    azure: AzureReader | None = None
+    # None if the plan was made elsewhere.
+    witness: Witness | None = None
+    # The same plan without the replacements that `lost-child` added. Making it takes a second run.
+    uncorrected: Callable[[], Plan] | None = None
+    # The provider's environment. None in `check`.
+    environment: Mapping[str, str] | None = field(default=None, repr=False)
+
+    def provider_for(self, plan: Plan, change: Change) -> ProviderConfig:
+        """The provider configuration of a resource, from the best source at hand."""
+        if self.witness and (seen := self.witness.provider_for(change)):
+            return seen
+        declared = plan.providers.get(change.provider_key)
+        return ProviderConfig(declared.values if declared else None, self.environment)
+
+    def corrects(self, rule: str) -> bool:
+        """Whether a rule's apply-time corrections will be made."""
+        return self.wrapped and self.settings.corrects(rule)

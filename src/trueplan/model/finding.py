@@ -1,0 +1,57 @@
+"""What a rule has to say."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from trueplan.model.values import Path
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    # Something that trueplan corrected, or could not check.
+    NOTE = "note"
+
+
+@dataclass(frozen=True)
+class LostWith:
+    """The resource goes when `parent` is deleted."""
+
+    parent: str  # The address of the nearest ancestor that goes too, whether planned or lost itself.
+    root: str  # The address of the ancestor whose deletion is in the plan.
+    replaceable: bool  # Whether replacing the resource along with `root` would put it right.
+
+
+@dataclass(frozen=True)
+class Respelled:
+    """Two spellings of one ID. Both are None if the value is sensitive."""
+
+    path: Path
+    stored: str | None
+    configured: str | None
+
+
+@dataclass(frozen=True)
+class Filled:
+    """A value that the configuration leaves unset."""
+
+    path: Path
+    certain: bool  # False if the user may have removed the setting on purpose.
+
+
+@dataclass(frozen=True)
+class Finding:
+    """No field may hold a sensitive value."""
+
+    rule: str
+    severity: Severity
+    address: str  # Empty if it is about the whole plan.
+    message: str  # Whole sentences that do not repeat `address`.
+    remedy: str = ""
+    # For reports and for `trueplan fix`.
+    detail: LostWith | Respelled | Filled | None = None
+    # It stops harm that a correction would do, so a lowered severity does not apply to it.
+    guard: bool = False
+    # Where the resource is declared, if the source is at hand.
+    file: str | None = None
+    line: int | None = None

@@ -1,0 +1,85 @@
+"""Attribute values: JSON-like data in which anything may be UNKNOWN. Lists, sets and blocks are lists."""
+
+from collections.abc import Iterator
+from typing import Any, Final
+
+Values = dict[str, Any]
+Path = tuple[str | int, ...]
+
+
+class Unknown:
+    """A value known only after apply. It equals nothing but itself."""
+
+    __slots__ = ("wire",)
+
+    def __init__(self, wire: object = None) -> None:
+        # What the engine sent, which may carry refinements and must go back as it came.
+        self.wire = wire
+
+    def __repr__(self) -> str:
+        return "UNKNOWN"
+
+
+UNKNOWN: Final = Unknown()
+
+
+def is_unknown(value: object) -> bool:
+    return isinstance(value, Unknown)
+
+
+def is_empty(value: object) -> bool:
+    """Whether a value is null or its type's zero, which the provider does not tell apart."""
+    return not value
+
+
+def has_unknown(value: object) -> bool:
+    return any(is_unknown(leaf) for _, leaf in leaves(value))
+
+
+def leaves(value: object, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """Every scalar, null and unknown in a value, with its path."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from leaves(item, (*path, key))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from leaves(item, (*path, index))
+    else:
+        yield path, value
+
+
+def get(value: Any, path: Path) -> Any:
+    """The value at a path: None if it is missing, unknown if anything on the way is."""
+    for step in path:
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and isinstance(step, int) and step < len(value):
+            value = value[step]
+        else:
+            return value if is_unknown(value) else None
+    return value
+
+
+def select(value: Any, dotted: str) -> list[Any]:
+    """Every value that `block.attribute` names, through all elements of the blocks on the way."""
+    found = [value]
+    for name in dotted.split("."):
+        holders = [item for each in found for item in (each if isinstance(each, list) else [each])]
+        found = [get(holder, (name,)) for holder in holders if holder is not None]
+    return found
+
+
+def put(value: Any, path: Path, new: Any) -> Any:
+    """A copy of a value with `new` at a path. A null map on the way is created."""
+    if not path:
+        return new
+    step, rest = path[0], path[1:]
+    if isinstance(step, int):
+        return [put(item, rest, new) if index == step else item for index, item in enumerate(value)]
+    holder = value or {}
+    return {**holder, step: put(holder.get(step), rest, new)}
+
+
+def dotted(path: Path) -> str:
+    """A path without its indexes, as in `ip_configuration.subnet_id`."""
+    return ".".join(step for step in path if isinstance(step, str))

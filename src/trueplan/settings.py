@@ -1,0 +1,69 @@
+"""What the user chose: `.trueplan.toml` and the environment."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Literal
+
+RULE_NAMES = (
+    "lost-child",
+    "needless-delete",
+    "id-spelling",
+    "server-filled",
+    "registration-clash",
+    "hidden-operation",
+    "lock-conflict",
+    "blocked-delete",
+    "unregistered-namespace",
+)
+
+Level = Literal["off", "warning", "error"]
+
+
+@dataclass(frozen=True)
+class Waiver:
+    """Accepts a rule's findings on the addresses that match a pattern."""
+
+    rule: str
+    address: str
+    reason: str
+
+    def covers(self, rule: str, address: str) -> bool:
+        # A pattern without an instance key covers all instances of the resource.
+        return self.rule == rule and (
+            matches(self.address, address) or matches(f"{self.address}[*]", address)
+        )
+
+
+@dataclass(frozen=True)
+class Keep:
+    """A value that someone else owns: a whole attribute, or the keys of a map that match a pattern."""
+
+    attribute: str
+    keys: tuple[str, ...] = ()
+    type: str = "*"
+
+
+@dataclass(frozen=True)
+class Settings:
+    levels: Mapping[str, Level] = field(default_factory=dict)
+    waivers: tuple[Waiver, ...] = ()
+    keep: tuple[Keep, ...] = ()
+    report_only: bool = False
+
+    def enabled(self, rule: str) -> bool:
+        return self.levels.get(rule) != "off"
+
+    def corrects(self, rule: str) -> bool:
+        return self.enabled(rule) and not self.report_only
+
+
+def matches(pattern: str, text: str) -> bool:
+    """Only `*` is special, because addresses are full of brackets."""
+    return _compiled(pattern).fullmatch(text) is not None
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(".*".join(map(re.escape, pattern.split("*"))), re.DOTALL)
