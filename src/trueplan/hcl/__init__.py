@@ -1,0 +1,1 @@
+"""Reads configuration files as far as that can be done without evaluating them."""
