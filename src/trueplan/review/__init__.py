@@ -1,0 +1,1 @@
+"""From a saved plan to changes, and from changes to findings."""

@@ -1,0 +1,140 @@
+"""The parts of `show -json` output that a review needs. `Raw` fields are decoded only on demand."""
+
+from typing import Any, Final
+
+import msgspec
+from msgspec import Raw, Struct
+
+MAX_DEPTH: Final = 128
+
+_NULL: Final = Raw(b"null")
+# The engine's numbers have no upper limit; the hook turns an overflow into infinity and not an error.
+_VALUES: Final = msgspec.json.Decoder(float_hook=float)
+
+
+class Diff(Struct, gc=False):
+    actions: tuple[str, ...]
+    before: Raw = _NULL
+    after: Raw = _NULL
+    after_unknown: Raw = _NULL
+    before_sensitive: Raw = _NULL
+    after_sensitive: Raw = _NULL
+    replace_paths: tuple[tuple[Any, ...], ...] | None = None
+    importing: dict[str, Raw] | None = None
+
+
+class ResourceChange(Struct, gc=False):
+    address: str
+    type: str
+    change: Diff
+    mode: str = "managed"
+    previous_address: str | None = None
+    deposed: str | None = None
+    action_reason: str | None = None
+
+
+class StoredResource(Struct, gc=False):
+    address: str
+    type: str
+    mode: str = "managed"
+    values: Raw = _NULL
+    sensitive_values: Raw = _NULL
+    depends_on: tuple[str, ...] | None = None
+    deposed_key: str | None = None
+
+
+class StoredModule(Struct):
+    resources: list[StoredResource] | None = None
+    child_modules: "list[StoredModule] | None" = None
+
+
+class StoredValues(Struct):
+    root_module: StoredModule | None = None
+
+
+class State(Struct):
+    values: StoredValues | None = None
+
+
+class Declaration(Struct, gc=False):
+    """What resources, module calls and outputs have in common: expressions that refer to other things."""
+
+    expressions: Raw = _NULL
+    expression: Raw = _NULL
+    count_expression: Raw = _NULL
+    for_each_expression: Raw = _NULL
+    depends_on: tuple[str, ...] | None = None
+
+
+class DeclaredResource(Declaration, gc=False):
+    address: str = ""
+    provider_config_key: str = ""
+
+
+class ModuleCall(Declaration):
+    module: "DeclaredModule | None" = None
+
+
+class DeclaredModule(Struct):
+    resources: list[DeclaredResource] | None = None
+    module_calls: dict[str, ModuleCall] | None = None
+    outputs: dict[str, Declaration] | None = None
+
+
+class DeclaredProvider(Struct):
+    name: str = ""
+    full_name: str = ""
+    module_address: str = ""
+    expressions: Raw = _NULL
+
+
+class Configuration(Struct):
+    provider_config: dict[str, DeclaredProvider] | None = None
+    root_module: DeclaredModule | None = None
+
+
+class Variable(Struct):
+    value: Raw = _NULL
+
+
+class Document(Struct):
+    format_version: str = ""
+    terraform_version: str = ""
+    errored: bool | None = None
+    variables: dict[str, Variable] | None = None
+    planned_values: Raw = _NULL
+    resource_changes: list[ResourceChange] | None = None
+    prior_state: State | None = None
+    configuration: Configuration | None = None
+
+    # These tell the engine's other JSON files from a plan.
+    lineage: Raw = _NULL
+    provider_schemas: Raw = _NULL
+    valid: Raw = _NULL
+
+    @property
+    def is_plan(self) -> bool:
+        return is_set(self.planned_values) or self.resource_changes is not None
+
+
+def is_set(raw: Raw) -> bool:
+    return raw != _NULL
+
+
+def decode(raw: Raw | bytes) -> Any:
+    """A value that rules can walk without running out of stack. Raises RecursionError for any other."""
+    text = bytes(raw)
+    value = _VALUES.decode(text)
+    if text.count(b"[") + text.count(b"{") > MAX_DEPTH and _too_deep(value):
+        raise RecursionError
+    return value
+
+
+def _too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_DEPTH + 1):
+        holders = [each for each in level if isinstance(each, dict | list)]
+        if not holders:
+            return False
+        level = [item for each in holders for item in (each.values() if isinstance(each, dict) else each)]
+    return True
