@@ -1,0 +1,149 @@
+"""The vocabulary of conditions in hidden_operations.toml. The top of that file explains each word."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from trueplan.azure.ids import fold
+from trueplan.catalog.hidden_values import (
+    KNOWN_AFTER_APPLY,
+    Doubt,
+    Verdict,
+    differs,
+    every,
+    negated,
+    some,
+    value_at,
+)
+from trueplan.model.provider import ProviderConfig, Version, parse_version
+from trueplan.model.values import Values, is_empty, is_unknown
+
+# The first key is the word; any others are its operands.
+Condition = dict[str, Any]
+
+PLACEHOLDER = re.compile(r"\{([\w.]+)\}")
+
+
+@dataclass(frozen=True)
+class Update:
+    """All that a condition may ask about an update in place."""
+
+    before: Values
+    after: Values
+    sets: tuple[str, ...]
+    provider: ProviderConfig
+    version: Version | None
+    # Whether a resource of a type that stays in the plan has an ID in an attribute.
+    is_held: Callable[[str, str, str], bool]
+
+    def filled(self, template: str) -> str | None:
+        """An ID template filled from the stored values, or None if one of them is missing."""
+        stored = self.before.get("id")
+        values = {**self.before, "parent": stored.rsplit("/", 2)[0] if isinstance(stored, str) else None}
+        parts = {name: normalised(name, value_at(values, name)) for name in PLACEHOLDER.findall(template)}
+        if not all(part and isinstance(part, str) for part in parts.values()):
+            return None
+        return PLACEHOLDER.sub(lambda match: parts[match[1]], template)
+
+
+def normalised(attribute: str, value: Any) -> Any:
+    """A value as the provider compares it: to the provider, `West Europe` is `westeurope`."""
+    is_location = attribute.rpartition(".")[2] == "location" and isinstance(value, str)
+    return fold(value).replace(" ", "") if is_location else value
+
+
+def holds(condition: Condition, update: Update) -> Verdict:
+    word, operand = next(iter(condition.items()))
+    if word in ("before", "after"):
+        return _matches(value_at(getattr(update, word), operand), condition)
+    if word == "held_by":
+        resource_type, _, attribute = operand.partition(".")
+        held = update.filled(condition["id"])
+        return held is not None and update.is_held(resource_type, attribute, held)
+    return _WORDS[word](operand, update)
+
+
+def flattened(condition: Condition) -> Iterator[Condition]:
+    """The conditions inside `not`, `any` and `all`, or else the condition itself."""
+    inner = [condition["not"]] if "not" in condition else condition.get("any") or condition.get("all")
+    if inner:
+        for each in inner:
+            yield from flattened(each)
+    else:
+        yield condition
+
+
+def attributes_in(condition: Condition) -> list[str]:
+    """The attributes of the updated resource that a flattened condition names."""
+    word, operand = next(iter(condition.items()))
+    if word == "held_by":
+        return PLACEHOLDER.findall(condition["id"])
+    if word == "swapped":
+        return list(operand)
+    return [operand] if word in ("before", "after", "changed", "grows", "same_length") else []
+
+
+def _matches(value: Any, condition: Condition) -> Verdict:
+    if is_unknown(value):
+        return KNOWN_AFTER_APPLY
+    if "is" in condition:
+        return ("" if value is None else value) in condition["is"]
+    if "starts_with" in condition:
+        return isinstance(value, str) and fold(value).startswith(tuple(map(fold, condition["starts_with"])))
+    if "at_least" in condition:
+        return isinstance(value, int | float) and value >= condition["at_least"]
+    return not is_empty(value)
+
+
+def _changed(attribute: str, update: Update) -> Verdict:
+    return differs(value_at(update.before, attribute), value_at(update.after, attribute), update.sets)
+
+
+def _grows(attribute: str, update: Update) -> Verdict:
+    before, after = value_at(update.before, attribute), value_at(update.after, attribute)
+    return KNOWN_AFTER_APPLY if is_unknown(after) else bool((after or 0) > (before or 0))
+
+
+def _same_length(attribute: str, update: Update) -> Verdict:
+    before, after = value_at(update.before, attribute), value_at(update.after, attribute)
+    return KNOWN_AFTER_APPLY if is_unknown(after) else len(before or ()) == len(after or ())
+
+
+def _swapped(pair: list[str], update: Update) -> Verdict:
+    return every(
+        negated(differs(value_at(update.before, one), value_at(update.after, other)))
+        for one, other in (pair, pair[::-1])
+    )
+
+
+def _feature(switch: str, update: Update) -> Verdict:
+    block, name = switch.split(".")
+    enabled = update.provider.feature(block, name, default=True)
+    return Doubt((f"the provider's `features.{switch}`",)) if enabled is None else enabled
+
+
+def _since(text: str, update: Update) -> Verdict:
+    if update.version is None:
+        return Doubt((f"whether the provider is version {text} or later",))
+    return update.version >= (parse_version(text) or ())
+
+
+def _until(text: str, update: Update) -> Verdict:
+    # Without a version, the habits of old providers would only add noise.
+    return _since(text, update) is False
+
+
+_WORDS: dict[str, Callable[[Any, Update], Verdict]] = {
+    "not": lambda inner, update: negated(holds(inner, update)),
+    "any": lambda inner, update: some(holds(each, update) for each in inner),
+    "all": lambda inner, update: every(holds(each, update) for each in inner),
+    "changed": _changed,
+    "grows": _grows,
+    "same_length": _same_length,
+    "swapped": _swapped,
+    "feature": _feature,
+    "since": _since,
+    "until": _until,
+    "azure": lambda fact, _: Doubt((f"whether {fact}",)),
+}
