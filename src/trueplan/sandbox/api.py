@@ -1,0 +1,174 @@
+"""The sandbox as Python code uses it."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Self
+
+from trueplan.azure.ids import fold
+from trueplan.sandbox.cloud import SUBSCRIPTION, TENANT
+from trueplan.sandbox.documents import clone
+from trueplan.sandbox.faults import Fault
+from trueplan.sandbox.gateway import Gateway
+from trueplan.sandbox.locks import lock_id
+from trueplan.sandbox.messages import Json, Request
+
+CLIENT = "00000000-0000-4000-8000-0000000000cc"
+SECRET = "sandbox-secret"
+
+
+class Sandbox:
+    """A local Azure Resource Manager, running until `close` or the end of a `with` block.
+
+    Every subscription ID exists. Methods that change it directly ignore locks and leave no entry in the log.
+    """
+
+    def __init__(self, port: int = 0) -> None:
+        self._gateway = Gateway(port)
+        self._cloud = self._gateway.cloud
+        self._guard = self._gateway.guard
+        self.url: str = self._cloud.url
+        self.certificate: Path = self._gateway.server.certificate
+        self.subscription = SUBSCRIPTION
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._gateway.server.close()
+
+    def environment(self) -> dict[str, str]:
+        """The variables that point azurerm here, with every other way to sign in switched off."""
+        return {
+            "ARM_METADATA_HOSTNAME": self._gateway.server.address,
+            "ARM_ENVIRONMENT": "public",
+            "ARM_SUBSCRIPTION_ID": self.subscription,
+            "ARM_TENANT_ID": TENANT,
+            "ARM_CLIENT_ID": CLIENT,
+            "ARM_CLIENT_SECRET": SECRET,
+            "ARM_USE_CLI": "false",
+            "ARM_USE_MSI": "false",
+            "ARM_USE_OIDC": "false",
+            "ARM_USE_AKS_WORKLOAD_IDENTITY": "false",
+            "SSL_CERT_FILE": str(self.certificate),
+            # Makes azurerm 4.74.0 poll without its pauses of 10 seconds. 4.59.0 and older ignore it.
+            "GO_AZURE_SDK_SKIP_POLLING_DELAY": "true",
+        }
+
+    # Objects
+
+    def seed(self, resource_id: str, body: Json | None = None) -> str:
+        """Store an object as a PUT would, with its service's defaults. Returns the ID."""
+        with self._guard:
+            self._cloud.put(resource_id, body or {})
+        return resource_id
+
+    def seed_group(self, name: str, location: str = "westeurope", subscription: str = SUBSCRIPTION) -> str:
+        return self.seed(f"/subscriptions/{subscription}/resourceGroups/{name}", {"location": location})
+
+    def get(self, resource_id: str) -> Json | None:
+        """A copy of what a GET would answer, or None."""
+        with self._guard:
+            resource = self._cloud.store.get(resource_id)
+            return None if resource is None else clone(self._cloud.show(resource))
+
+    def edit(self, resource_id: str, change: Callable[[Json], object]) -> None:
+        """Change a stored object in place, as drift would. No behaviour runs, so `id` can be respelled."""
+        with self._guard:
+            resource = self._cloud.store.get(resource_id)
+            if resource is None:
+                raise KeyError(resource_id)
+            change(resource)
+
+    def delete(self, resource_id: str) -> None:
+        """Remove an object and everything below it."""
+        with self._guard:
+            self._cloud.store.remove(resource_id)
+
+    def ids(self, scope: str = "") -> list[str]:
+        """The ID of every object below a scope."""
+        with self._guard:
+            return [each["id"] for each in self._cloud.store.below(scope)]
+
+    def add_lock(self, scope: str, level: str = "CanNotDelete", name: str = "lock") -> str:
+        return self.seed(lock_id(scope, name), {"properties": {"level": level}})
+
+    # Registration
+
+    def set_registered(self, namespace: str, registered: bool, subscription: str = SUBSCRIPTION) -> None:
+        """Every namespace starts registered."""
+        with self._guard:
+            self._cloud.namespaces.set_registered(subscription, namespace, registered)
+
+    def is_registered(self, namespace: str, subscription: str = SUBSCRIPTION) -> bool:
+        with self._guard:
+            return self._cloud.namespaces.is_registered(subscription, namespace)
+
+    def set_feature(
+        self, namespace: str, feature: str, state: str = "Registered", subscription: str = SUBSCRIPTION
+    ) -> None:
+        with self._guard:
+            self._cloud.namespaces.set_feature(subscription, namespace, feature, state)
+
+    def features(self, namespace: str, subscription: str = SUBSCRIPTION) -> dict[str, str]:
+        """The state of each feature that was ever set, by name."""
+        with self._guard:
+            return self._cloud.namespaces.features(subscription, namespace)
+
+    # The request log
+
+    @property
+    def requests(self) -> list[Request]:
+        """Every request since the start or `clear_log`, in order of arrival."""
+        with self._guard:
+            return list(self._gateway.log)
+
+    @property
+    def writes(self) -> list[Request]:
+        """The requests that tried to change something, refused ones too."""
+        return [request for request in self.requests if request.is_write]
+
+    def clear_log(self) -> None:
+        with self._guard:
+            self._gateway.log.clear()
+
+    def observe(self, observer: Callable[[Request], None]) -> None:
+        """Call a function, in the server's thread, with each request once it has its status."""
+        self._gateway.observers.append(observer)
+
+    # Hooks
+
+    def add_policy(self, resource_type: str, change: Callable[[Json], object]) -> None:
+        """Edit each resource of a type (or "*") as it is written, as Azure Policy does. Raise ArmError to deny."""
+
+        def policy(resource: Json) -> None:
+            if resource_type == "*" or fold(resource_type) == fold(resource["type"]):
+                change(resource)
+
+        self._cloud.policies.append(policy)
+
+    def fail(
+        self, method: str, path: str, status: int, *, times: float = math.inf, retry_after: int | None = None
+    ) -> Fault:
+        """Answer with an error where the method (or "*") and a regular expression for the path match."""
+        return self._add(Fault(method, path, status, times=times, retry_after=retry_after))
+
+    def hang(self, method: str, path: str, *, seconds: float = math.inf, times: float = math.inf) -> Fault:
+        """Hold matching requests back, then handle them as usual. By default they never get an answer."""
+        return self._add(Fault(method, path, delay=seconds, times=times))
+
+    def set_latency(self, seconds: float) -> None:
+        self._gateway.latency = seconds
+
+    def set_page_size(self, size: int) -> None:
+        """Longer listings continue at a `nextLink`."""
+        if size < 1:
+            raise ValueError("A page holds at least one item.")
+        self._cloud.page_size = size
+
+    def _add(self, fault: Fault) -> Fault:
+        self._gateway.faults.append(fault)
+        return fault

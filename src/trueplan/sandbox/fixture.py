@@ -1,0 +1,14 @@
+"""The `sandbox` fixture. Enable it with `pytest_plugins = ["trueplan.sandbox.fixture"]` in conftest.py."""
+
+from collections.abc import Iterator
+
+import pytest
+
+from trueplan.sandbox import Sandbox
+
+
+@pytest.fixture
+def sandbox() -> Iterator[Sandbox]:
+    """An empty, running sandbox for one test."""
+    with Sandbox() as running:
+        yield running

@@ -1,0 +1,58 @@
+"""Collections and their pages."""
+
+import re
+from urllib.parse import quote, urlencode
+
+from trueplan.azure.ids import fold
+from trueplan.sandbox.cloud import Cloud
+from trueplan.sandbox.messages import ArmError, Json, Request, Response
+from trueplan.sandbox.paths import is_within, parent_of, resource_id, type_of
+
+_FILTER = re.compile(r"(name|resourceType) eq '([^']*)'", re.IGNORECASE)
+# azurerm asks again and again, for ten minutes and without a pause, whether a group it must delete is empty.
+_POLLING_BRAKE = 0.5
+
+
+def list_collection(cloud: Cloud, request: Request) -> Response:
+    scope = parent_of(request.path)
+    if type_of(request.path) == "resources":
+        response = page(cloud, request, _resources_in(cloud, scope, request.query.get("$filter", "")))
+        if response.body["value"] and request.query.get("$expand") == "provisioningState":
+            response.delay = _POLLING_BRAKE
+        return response
+    if fold(resource_id(request.path).pairs[-1][0]) == "providers":
+        # `SCOPE/providers/NAMESPACE/TYPE` lists the type at any depth below the scope.
+        found = [each for each in cloud.store.of_type(type_of(request.path)) if is_within(each["id"], scope)]
+    else:
+        found = cloud.store.members(request.path)
+    response = page(cloud, request, found)
+    response.body["value"] = [cloud.show(each) for each in response.body["value"]]
+    return response
+
+
+def page(cloud: Cloud, request: Request, items: list[Json]) -> Response:
+    token = request.query.get("$skiptoken", "0")
+    if not token.isdecimal():
+        raise ArmError(400, "InvalidSkipToken", f"The skip token '{token}' is invalid.")
+    end = int(token) + cloud.page_size
+    body: Json = {"value": items[int(token) : end]}
+    if end < len(items):
+        query = urlencode({**request.query, "$skiptoken": end}, quote_via=quote)
+        body["nextLink"] = f"{cloud.url}{quote(request.path)}?{query}"
+    return Response(200, body)
+
+
+def _resources_in(cloud: Cloud, scope: str, condition: str) -> list[Json]:
+    """Top-level resources only. Children, locks and assignments are left out, so they never fill a group."""
+    wanted = {
+        "name" if fold(name) == "name" else "type": fold(text) for name, text in _FILTER.findall(condition)
+    }
+    return [
+        {name: each[name] for name in ("id", "name", "type", "location", "tags") if name in each}
+        for each in cloud.store.below(scope)
+        if type_of(parent_of(each["id"])) == "resourcegroups"
+        and not type_of(each["id"]).startswith(
+            ("microsoft.authorization/", "microsoft.resources/deployments")
+        )
+        and all(fold(each[name]) == text for name, text in wanted.items())
+    ]

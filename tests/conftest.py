@@ -1,0 +1,48 @@
+"""Fixtures for every test: `sandbox`, and `workspace`, which tests/support/workspace.py describes."""
+
+import itertools
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.support.workspace import Workspace, WorkspaceFactory
+from trueplan import toolchain
+from trueplan.sandbox import Sandbox
+
+pytest_plugins = ["trueplan.sandbox.fixture"]
+
+
+@pytest.fixture(scope="session")
+def shared_folder(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """A folder that lasts for one test run, the same for all of its parallel workers."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "shared"
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
+@pytest.fixture
+def workspace(sandbox: Sandbox, tmp_path: Path, shared_folder: Path) -> WorkspaceFactory:
+    """Makes initialised working directories that all point at this test's sandbox."""
+    numbers = itertools.count(1)
+
+    def make(
+        configuration: str = "",
+        *,
+        engine: toolchain.Build = toolchain.TERRAFORM,
+        provider: str = toolchain.AZURERM,
+        files: dict[str, str] | None = None,
+        name: str | None = None,
+        init: bool = True,
+    ) -> Workspace:
+        folder = tmp_path / (name or f"workspace{next(numbers)}")
+        made = Workspace(folder, sandbox, engine, provider, shared_folder)
+        for path, text in (files or {}).items():
+            made.write(text, path)
+        made.write(configuration)
+        if init:
+            made.init()
+        return made
+
+    return make
