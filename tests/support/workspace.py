@@ -10,11 +10,12 @@
         run = ws.trueplan("apply", "-auto-approve", env={"TRUEPLAN_DISABLE": "lost-child"}, code=1)
         assert "ScopeLocked" in run.text and not sandbox.writes
 
-The defaults are Terraform 1.15.5 and azurerm 4.74.0. The file generated.tf supplies `required_providers` and the
-default `provider "azurerm"` block, each unless a .tf file of yours has its own.
+The defaults are Terraform 1.15.5 and azurerm 4.74.0. The file generated.tf supplies `required_providers` and
+the default `provider "azurerm"` block, each unless a .tf file of yours has its own.
 
-Only 4.74.0 skips its pauses between polls, so most of its writes take no time; a management lock still takes 110 s
-to create or delete. Older versions wait 10 s or more for many writes. Seed the sandbox and `ws.adopt` instead.
+Only 4.74.0 skips its pauses between polls, so most of its writes take no time; a management lock still takes
+110 s to create or delete. Older versions wait 10 s or more for many writes. For those, seed the sandbox and
+`ws.adopt`.
 """
 
 import json
@@ -145,7 +146,7 @@ class Workspace:
         return path
 
     def init(self) -> None:
-        """Initialise. A plain configuration gets a copy of an earlier result, which saves hashing the provider.
+        """Initialise. A plain configuration gets a copy of an earlier result, which saves a hash.
 
         The installed provider is a link into the shared cache: copy it before you change it.
         """
@@ -166,7 +167,7 @@ class Workspace:
                 shutil.rmtree(draft)
 
     def adopt(self, ids: dict[str, str]) -> None:
-        """Import seeded objects by address, in one stock apply, which also applies the rest of the configuration."""
+        """Import seeded objects by address, in one stock apply that also makes everything else."""
         blocks = "".join(f'import {{\n  to = {address}\n  id = "{id_}"\n}}\n' for address, id_ in ids.items())
         path = self.write(blocks, "adopt.tf")
         self.stock("apply", "-auto-approve", "-input=false")

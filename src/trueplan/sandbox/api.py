@@ -142,7 +142,7 @@ class Sandbox:
     # Hooks
 
     def add_policy(self, resource_type: str, change: Callable[[Json], object]) -> None:
-        """Edit each resource of a type (or "*") as it is written, as Azure Policy does. Raise ArmError to deny."""
+        """Edit each resource of a type (or "*") as it is written, as Azure Policy does. ArmError denies."""
 
         def policy(resource: Json) -> None:
             if resource_type == "*" or fold(resource_type) == fold(resource["type"]):

@@ -1,6 +1,7 @@
 """What one resource type does beyond storing what it is sent.
 
-To add a service, add a file to `services/` with a subclass of `Behaviour` for each type. It is found by itself.
+To add a service, add a file to `services/` with a subclass of `Behaviour` for each type.
+Nothing needs to list it.
 """
 
 import importlib

@@ -29,7 +29,7 @@ def check_locks(store: Store, request: Request) -> None:
         raise ArmError(
             409,
             "ScopeLocked",
-            f"The scope '{request.path}' cannot perform {'delete' if deleting else 'write'} operation because "
-            f"following scope(s) are locked: '{','.join(dict.fromkeys(locked))}'. "
+            f"The scope '{request.path}' cannot perform {'delete' if deleting else 'write'} operation "
+            f"because following scope(s) are locked: '{','.join(dict.fromkeys(locked))}'. "
             "Please remove the lock and try again.",
         )

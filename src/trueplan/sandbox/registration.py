@@ -63,7 +63,7 @@ def _described(cloud: Cloud, subscription: str, namespace: str) -> Json:
     return {
         "id": f"/subscriptions/{subscription}/providers/{namespace}",
         "namespace": namespace,
-        "registrationState": "Registered" if registered else "NotRegistered",
+        "registrationState": "Registered" if registered else "Unregistered",
         "registrationPolicy": "RegistrationRequired",
         "resourceTypes": [],
     }
