@@ -1,0 +1,35 @@
+"""Where a provider configuration signs in, and where its Resource Manager is."""
+
+from typing import NamedTuple
+
+from trueplan.azure.web import Web
+from trueplan.model.context import NotCheckedError
+
+
+class Cloud(NamedTuple):
+    login: str
+    resource_manager: str
+
+
+_PUBLIC = Cloud("https://login.microsoftonline.com", "https://management.azure.com")
+_GOVERNMENT = Cloud("https://login.microsoftonline.us", "https://management.usgovcloudapi.net")
+_BY_NAME = {
+    **dict.fromkeys(("public", "global", "canary"), _PUBLIC),
+    **dict.fromkeys(("usgovernment", "usgovernmentl4", "usgovernmentl5", "dod"), _GOVERNMENT),
+    "china": Cloud("https://login.chinacloudapi.cn", "https://management.chinacloudapi.cn"),
+}
+
+
+def named_cloud(environment: str) -> Cloud:
+    if cloud := _BY_NAME.get(environment.lower()):
+        return cloud
+    raise NotCheckedError("the provider's environment is not a cloud that trueplan knows")
+
+
+def described_cloud(metadata_host: str, web: Web) -> Cloud:
+    url = f"https://{metadata_host}/metadata/endpoints?api-version=2022-09-01"
+    match web.json("the metadata host", url, {}):
+        case {"authentication": {"loginEndpoint": str(login)}, "resourceManager": str(manager)}:
+            if login.startswith("https://") and manager.startswith("https://"):
+                return Cloud(login.rstrip("/"), manager.rstrip("/"))
+    raise NotCheckedError("the metadata host did not name HTTPS endpoints for sign-in and Resource Manager")

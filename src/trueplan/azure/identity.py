@@ -1,0 +1,170 @@
+"""Who a provider configuration signs in as.
+
+The argument names, the variables and the order of the methods are the provider's.
+"""
+
+import base64
+from dataclasses import dataclass
+from pathlib import Path
+
+from trueplan.model.context import NotCheckedError
+from trueplan.model.provider import ProviderConfig
+from trueplan.model.values import is_unknown
+
+# Every other argument has one variable: ARM_ and its name in capitals.
+_VARIABLES = {
+    "metadata_host": ("ARM_METADATA_HOSTNAME",),
+    "oidc_request_url": ("ARM_OIDC_REQUEST_URL", "ACTIONS_ID_TOKEN_REQUEST_URL", "SYSTEM_OIDCREQUESTURI"),
+    "oidc_request_token": ("ARM_OIDC_REQUEST_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN", "SYSTEM_ACCESSTOKEN"),
+    "ado_pipeline_service_connection_id": (
+        "ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID",
+        "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID",
+    ),
+}
+_INSTANCE_METADATA = "http://169.254.169.254/metadata/identity/oauth2/token"
+
+
+# None of these classes has a repr, because most hold a secret.
+@dataclass(frozen=True, repr=False)
+class Application:
+    tenant: str
+    client: str
+
+
+@dataclass(frozen=True, repr=False)
+class Certificate(Application):
+    pkcs12: bytes
+    password: str
+
+
+@dataclass(frozen=True, repr=False)
+class Secret(Application):
+    secret: str
+
+
+@dataclass(frozen=True, repr=False)
+class OidcToken(Application):
+    token: str
+
+
+@dataclass(frozen=True, repr=False)
+class OidcRequest(Application):
+    """The pipeline hands out the token: Azure Pipelines if there is a service connection, else GitHub."""
+
+    url: str
+    request_token: str
+    service_connection: str
+
+
+@dataclass(frozen=True, repr=False)
+class ManagedIdentity:
+    client: str
+    endpoint: str
+    api_version: str
+
+
+@dataclass(frozen=True, repr=False)
+class AzureCli:
+    tenant: str
+    subscription: str
+
+
+Identity = Certificate | Secret | OidcToken | OidcRequest | ManagedIdentity | AzureCli
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """A provider block's arguments. Using one whose value is not known raises NotCheckedError."""
+
+    provider: ProviderConfig
+    directory: Path  # The engine's working directory, from which relative paths start.
+
+    def text(self, name: str, default: str = "") -> str:
+        value = self.provider.setting(name, *_VARIABLES.get(name, (f"ARM_{name.upper()}",)))
+        if is_unknown(value):
+            raise NotCheckedError(f"the plan does not hold the value of the provider's {name}")
+        return default if value is None else str(value)
+
+    def flag(self, name: str, *, default: bool = False) -> bool:
+        return self.text(name, str(default)).lower() in ("1", "t", "true")
+
+    def variable(self, name: str) -> str:
+        return (self.provider.environment or {}).get(name, "")
+
+    def text_or_file(self, name: str) -> str:
+        """An argument that has a `_file_path` form too."""
+        if path := self.text(f"{name}_file_path"):
+            return self.read_text(path, f"{name}_file_path")
+        return self.text(name).strip()
+
+    def read_text(self, path: str, named_by: str) -> str:
+        return self.read(path, named_by).decode(errors="replace").strip()
+
+    def read(self, path: str, named_by: str) -> bytes:
+        try:
+            return (self.directory / path).read_bytes()
+        except OSError:
+            raise NotCheckedError(f"the file that {named_by} names could not be read") from None
+
+
+def identity_of(arguments: Arguments, subscription: str = "") -> Identity:
+    """The first method that is fully configured. As in the provider, no other is tried if it fails.
+
+    `subscription` picks the Azure CLI's account if the plan does not show the provider's own.
+    """
+    if application := _application(arguments):
+        return application
+    if arguments.flag("use_msi"):
+        return ManagedIdentity(
+            _client(arguments),
+            arguments.text("msi_endpoint", _INSTANCE_METADATA),
+            arguments.text("msi_api_version", "2018-02-01"),
+        )
+    if arguments.flag("use_cli", default=True):
+        if not is_unknown(arguments.provider.setting("subscription_id")):
+            subscription = arguments.text("subscription_id")
+        # The CLI refuses to take both.
+        return AzureCli("" if subscription else _tenant(arguments), subscription)
+    raise NotCheckedError("the provider configuration has no way to sign in")
+
+
+def _application(arguments: Arguments) -> Identity | None:
+    if not (client := _client(arguments)) or not (tenant := _tenant(arguments)):
+        return None
+    if pkcs12 := _certificate(arguments):
+        return Certificate(tenant, client, pkcs12, arguments.text("client_certificate_password"))
+    if secret := arguments.text_or_file("client_secret"):
+        return Secret(tenant, client, secret)
+    if not (arguments.flag("use_oidc") or arguments.flag("use_aks_workload_identity")):
+        return None
+    if path := _from_aks(arguments, "AZURE_FEDERATED_TOKEN_FILE"):
+        return OidcToken(tenant, client, arguments.read_text(path, "AZURE_FEDERATED_TOKEN_FILE"))
+    if token := arguments.text_or_file("oidc_token"):
+        return OidcToken(tenant, client, token)
+    url, request_token = arguments.text("oidc_request_url"), arguments.text("oidc_request_token")
+    if url and request_token:
+        connection = arguments.text("ado_pipeline_service_connection_id")
+        return OidcRequest(tenant, client, url, request_token, connection)
+    return None
+
+
+def _client(arguments: Arguments) -> str:
+    return _from_aks(arguments, "AZURE_CLIENT_ID") or arguments.text_or_file("client_id")
+
+
+def _tenant(arguments: Arguments) -> str:
+    return _from_aks(arguments, "AZURE_TENANT_ID") or arguments.text("tenant_id").strip()
+
+
+def _from_aks(arguments: Arguments, variable: str) -> str:
+    return arguments.variable(variable) if arguments.flag("use_aks_workload_identity") else ""
+
+
+def _certificate(arguments: Arguments) -> bytes:
+    if encoded := arguments.text("client_certificate"):
+        try:
+            return base64.b64decode(encoded)
+        except ValueError:
+            raise NotCheckedError("the provider's client_certificate is not base64") from None
+    path = arguments.text("client_certificate_path")
+    return arguments.read(path, "client_certificate_path") if path else b""

@@ -1,0 +1,103 @@
+"""Stops a plan that a management lock will refuse part-way."""
+
+from collections.abc import Iterator
+
+from trueplan.azure.ids import fold
+from trueplan.model.change import Change
+from trueplan.model.context import Context, NotCheckedError
+from trueplan.model.finding import Finding, Severity
+from trueplan.model.plan import Plan
+from trueplan.model.provider import ProviderConfig
+from trueplan.rules.base import Rule
+from trueplan.rules.locks.known import Lock, Locks, locks_in, with_listing
+from trueplan.rules.locks.order import Presence, presence
+from trueplan.rules.locks.requests import Request, Traffic
+from trueplan.rules.locks.wording import Conflict, describe
+
+# Azure documents that a lock on something inside these keeps them from being deleted.
+_SAVED_FROM_BELOW = ("resourcegroups", "microsoft.network/dnszones")
+
+
+class LockConflict(Rule):
+    """Stops before any write when a management lock will refuse a planned or hidden operation.
+
+    A plan knows nothing of locks, so the apply fails with 409 ScopeLocked after other changes have
+    been made. This rule compares the requests that the provider will send, hidden deletes among
+    them, with the locks in the state and those that Azure lists for the subscription. It is an
+    error only if the request is certain, the lock covers it, and the plan does not remove the lock
+    first; in doubt it is a warning. If Azure cannot be read, it says so and the run goes on.
+    """
+
+    name = "lock-conflict"
+
+    def review(self, plan: Plan, context: Context) -> Iterator[Finding]:
+        managed: dict[str | None, list[Lock]] = {}
+        for lock in locks_in(plan, refreshed=context.refreshed):
+            managed.setdefault(lock.scope.subscription, []).append(lock)
+        if not managed and context.azure is None:
+            return
+
+        traffic = Traffic(plan, context)
+        by_subscription: dict[str, list[Request]] = {}
+        for request in traffic:
+            if subscription := request.target.subscription:
+                by_subscription.setdefault(subscription, []).append(request)
+
+        failures = list(traffic.failures)
+        conflicts: dict[Change, list[Conflict]] = {}
+        for subscription, requests in by_subscription.items():
+            locks = managed.get(subscription, [])
+            if context.azure:
+                provider = _provider_for(subscription, requests, plan, context)
+                try:
+                    locks = with_listing(locks, context.azure.locks(provider, subscription))
+                except NotCheckedError as error:
+                    failures.append(str(error))
+            for conflict in _conflicts(requests, Locks(locks)) if locks else ():
+                conflicts.setdefault(conflict.request.change, []).append(conflict)
+
+        for change, found in conflicts.items():
+            certain = [each for each in found if not each.doubt]
+            severity = Severity.ERROR if certain else Severity.WARNING
+            yield Finding(self.name, severity, change.address, *describe(certain or found))
+        if failures:
+            yield Finding(
+                self.name,
+                Severity.NOTE,
+                "",
+                f"Locks outside the state were not checked: {'; '.join(dict.fromkeys(failures))}.",
+                "The provider's identity needs Microsoft.Authorization/locks/read on the subscription.",
+            )
+
+
+def _provider_for(subscription: str, requests: list[Request], plan: Plan, context: Context) -> ProviderConfig:
+    """The configuration that is at home in a subscription, since it is likeliest to be allowed to list."""
+    for request in requests:
+        provider = context.provider_for(plan, request.change)
+        if fold(str(provider.setting("subscription_id", "ARM_SUBSCRIPTION_ID"))) == subscription:
+            return provider
+    return context.provider_for(plan, requests[0].change)
+
+
+def _conflicts(requests: list[Request], locks: Locks) -> Iterator[Conflict]:
+    for request in requests:
+        for lock, doubt in _in_the_way(request, locks):
+            when = presence(lock, request)
+            if when is Presence.ABSENT:
+                continue
+            if when is Presence.RACE:
+                step = "creates" if lock.is_new else "removes"
+                doubt = f"the plan {step} the lock, and it is open which comes first"
+            elif not lock.level:
+                doubt = "the lock's level is not known to be CanNotDelete or ReadOnly"
+            yield Conflict(request, lock, request.doubt or lock.doubt or doubt)
+
+
+def _in_the_way(request: Request, locks: Locks) -> Iterator[tuple[Lock, str]]:
+    for lock in locks.covering(request.target):
+        if request.is_delete or lock.level != "CanNotDelete":
+            yield lock, ""
+    if request.is_delete and (below := locks.below(request.target)):
+        documented = request.target.type in _SAVED_FROM_BELOW
+        doubt = "" if documented else "Azure does not document that a lock on a child protects this parent"
+        yield from ((lock, doubt) for lock in below)

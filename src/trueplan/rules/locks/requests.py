@@ -1,0 +1,172 @@
+"""The requests that applying a plan sends. A lock judges these, not the actions of the plan."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from trueplan.azure.ids import ResourceId, fold, parse
+from trueplan.azure.new_id import first_part, new_id
+from trueplan.catalog.requests import Requests, Sends, requests_of
+from trueplan.model.change import Action, Change
+from trueplan.model.context import Context, NotCheckedError
+from trueplan.model.plan import Plan
+from trueplan.model.values import Values, has_unknown, is_empty, is_unknown
+from trueplan.rules.hidden_operation import hidden_operations
+from trueplan.rules.needless_delete import needless_deletes
+
+# Settings of the provider's own, which Azure never sees.
+_PROVIDER_SIDE = frozenset({"timeouts", "temporary_name_for_rotation"})
+_STORAGE_URL = re.compile(r"https://([a-z0-9]+)\.(?:[^./]+\.)?(?:blob|dfs|file|queue|table)\.")
+_ACCOUNT_TYPE = "microsoft.storage/storageaccounts"
+
+_DOUBTS = {
+    Sends.MAYBE_DELETE: "the provider is not known to send a DELETE for this in every case",
+    Sends.MAYBE_WRITE: "the provider is not known to write to Azure for this in every case",
+    Sends.KEYS: "locks do not cover the data in a storage account, but ReadOnly withholds the account's keys",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    change: Change
+    target: ResourceId  # For something new, as much of its ID as is known.
+    is_delete: bool
+    what: str  # Completes "Azure will refuse ...".
+    doubt: str = ""  # Why it may not be sent, or may pass.
+    in_destroy: bool = False  # Sent to destroy the stored object, and not to create or update one.
+
+
+class Traffic:
+    def __init__(self, plan: Plan, context: Context) -> None:
+        self._plan = plan
+        self._context = context
+        # Why the place of some new resource could not be found.
+        self.failures: list[str] = []
+
+    def __iter__(self) -> Iterator[Request]:
+        for change in self._plan.changes:
+            if change.is_azurerm and (change.deletes or change.action in (Action.CREATE, Action.UPDATE)):
+                yield from self._of(change)
+
+    def _of(self, change: Change) -> Iterator[Request]:
+        known = requests_of(change.type, self._context.provider_version)
+        if change.deletes:
+            what = "to delete it" if change.action is Action.DELETE else "the delete that replacing it takes"
+            yield from self._to_stored(change, known.destroy, what, known.suffix, in_destroy=True)
+        if change.action is Action.UPDATE:
+            yield from self._hidden_deletes(change)
+            yield from self._to_stored(change, _update_sends(change, known), "to update it")
+        elif change.action is not Action.DELETE:
+            yield from self._to_create(change, known)
+
+    def _to_stored(
+        self, change: Change, sends: Sends, what: str, suffix: str = "", *, in_destroy: bool = False
+    ) -> Iterator[Request]:
+        if sends is Sends.NOTHING:
+            return
+        if sends is Sends.KEYS or change.id.startswith("https://"):
+            yield from self._for_keys(change, change.before or {}, in_destroy=in_destroy)
+            return
+        suffix = suffix.replace("{name}", change.id.rpartition("|")[2])
+        if target := parse(first_part(change.id).removesuffix("/") + suffix):
+            is_delete = sends in (Sends.DELETE, Sends.MAYBE_DELETE)
+            if in_destroy and not is_delete:
+                what = "the write that removes it"
+            yield Request(change, target, is_delete, what, _DOUBTS.get(sends, ""), in_destroy)
+
+    def _to_create(self, change: Change, known: Requests) -> Iterator[Request]:
+        values = change.after or {}
+        # Containers, shares and queues use the data plane unless they are given their account's ID.
+        by_name = known.parent == "storage_account_id" and isinstance(values.get("storage_account_name"), str)
+        if known.create is Sends.KEYS or (by_name and not parse(values.get(known.parent))):
+            yield from self._for_keys(change, values, in_destroy=False)
+        elif known.create is not Sends.NOTHING:
+            try:
+                target = new_id(change.type, values, known, lambda: self._subscription(change))
+            except NotCheckedError as error:
+                self.failures.append(str(error))
+                return
+            if target:
+                yield Request(change, target, False, "to create it", _DOUBTS.get(known.create, ""))
+
+    def _subscription(self, change: Change) -> str:
+        provider = self._context.provider_for(self._plan, change)
+        if self._context.azure:
+            return self._context.azure.subscription(provider)
+        configured = provider.setting("subscription_id", "ARM_SUBSCRIPTION_ID")
+        if isinstance(configured, str):
+            return configured
+        return self._usual_subscriptions.get(change.provider_key, "")
+
+    @cached_property
+    def _usual_subscriptions(self) -> dict[str, str]:
+        """Each provider configuration's subscription, as its stored resource groups show it."""
+        seen: dict[str, set[str]] = {}
+        for change in self._plan.changes:
+            if change.type == "azurerm_resource_group" and (stored := parse(change.id)):
+                seen.setdefault(change.provider_key, set()).add(stored.subscription or "")
+        return {key: found.pop() for key, found in seen.items() if key and len(found) == 1}
+
+    def _hidden_deletes(self, change: Change) -> Iterator[Request]:
+        for operation in hidden_operations(self._plan, change, self._context):
+            causes = " and ".join(f"`{attribute}`" for attribute in operation.attributes)
+            doubt = "" if operation.certain else "the provider does not send that delete in every case"
+            for target in filter(None, map(parse, operation.deletes)):
+                yield Request(change, target, True, f"the delete that changing {causes} takes", doubt)
+        doubt = "" if self._context.provider_version else "only some provider versions send that delete"
+        for target in filter(None, map(parse, needless_deletes(change, self._context))):
+            yield Request(
+                change, target, True, "the delete that the provider sends to update a replica", doubt
+            )
+
+    def _for_keys(self, change: Change, values: Values, *, in_destroy: bool) -> Iterator[Request]:
+        if not change.type.startswith("azurerm_storage_"):
+            return
+        provider = self._context.provider_for(self._plan, change)
+        if str(provider.setting("storage_use_azuread", "ARM_STORAGE_USE_AZUREAD")).lower() in ("true", "1"):
+            return
+        if account := parse(values.get("storage_account_id")) or self._accounts.get(_account_name(values)):
+            what = "to list the keys that this change needs"
+            yield Request(change, account, False, what, _DOUBTS[Sends.KEYS], in_destroy)
+
+    @cached_property
+    def _accounts(self) -> dict[str, ResourceId]:
+        """The storage accounts that the state holds or locks. Their names are unique in a cloud."""
+        texts = (text for each in self._plan.changes for text in (each.id, (each.before or {}).get("scope")))
+        ids = (parse(text) for text in texts if isinstance(text, str) and "/storageaccounts/" in fold(text))
+        return {fold(each.name): each for each in ids if each and each.type == _ACCOUNT_TYPE}
+
+
+def _account_name(values: Values) -> str:
+    if isinstance(name := values.get("storage_account_name"), str) and name:
+        return name
+    links = (value for key, value in values.items() if key == "id" or key.startswith("storage_"))
+    urls = (_STORAGE_URL.match(link) for link in links if isinstance(link, str))
+    return next((url[1] for url in urls if url), "")
+
+
+def _update_sends(change: Change, known: Requests) -> Sends:
+    before, after = change.before or {}, change.after or {}
+    if before == after:
+        return Sends.NOTHING  # Only what is marked sensitive changes; the engine does not call the provider.
+    if known.update not in (Sends.WRITE, Sends.MAYBE_WRITE):
+        return known.update
+    edited = {name for name, value in after.items() if _differs(before.get(name), value)} - _PROVIDER_SIDE
+    certain = edited if known.update is Sends.WRITE else edited & known.when
+    return Sends.WRITE if certain else Sends.MAYBE_WRITE
+
+
+def _differs(before: object, after: object) -> bool:
+    """Whether two values differ however the unknown parts turn out."""
+    if is_unknown(after) or before == after or (is_empty(before) and is_empty(after)):
+        return False
+    if isinstance(before, dict) and isinstance(after, dict):
+        added = before.keys() != after.keys() and not has_unknown(after)
+        return added or any(_differs(before.get(key), after.get(key)) for key in before.keys() | after.keys())
+    if isinstance(before, list) and isinstance(after, list):
+        if has_unknown(after) and len(after) > 1:
+            # It may be a set, whose unknown elements can move or turn out equal.
+            return len(after) < len(before)
+        return len(before) != len(after) or any(map(_differs, before, after))
+    return True
