@@ -1,6 +1,8 @@
 """The report for code scanning: SARIF 2.1.0."""
 
 import hashlib
+import os
+from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -59,9 +61,18 @@ def _result(finding: Finding, plan: str, rule_index: int) -> dict[str, Any]:
 
 
 def _location(file: str, line: int | None) -> dict[str, Any]:
-    path = Path(file)
-    uri = path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="surrogateescape")
+    uri = _uri(file, Path.cwd())
     return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": line or 1}}}
+
+
+@cache
+def _uri(file: str, here: Path) -> str:
+    """Code scanning wants paths from the top of the repository, wherever the command ran."""
+    top = next((folder for folder in (here, *here.parents) if os.path.lexists(folder / ".git")), here)
+    path = Path(os.path.normpath(here / file))
+    if not path.is_relative_to(top):
+        return path.as_uri()
+    return quote(path.relative_to(top).as_posix(), errors="surrogateescape")
 
 
 def _message(text: str) -> dict[str, str]:

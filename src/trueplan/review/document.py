@@ -108,6 +108,7 @@ class Document(Struct):
     configuration: Configuration | None = None
 
     # These tell the engine's other JSON files from a plan.
+    values: Raw = _NULL
     lineage: Raw = _NULL
     provider_schemas: Raw = _NULL
     valid: Raw = _NULL

@@ -19,6 +19,10 @@ _START = re.compile(
     rb'\{\s*"(?:format_version|terraform_version|applyable|checks|complete|configuration|errored|variables'
     rb'|planned_values|prior_state|resource_changes|resource_drift|output_changes|timestamp)"\s*:'
 )
+_ENGINE_KEYS = re.compile(
+    rb'"(?:format_version"\s*:\s*"|(?:planned_values|resource_changes|root_module|applyable)"\s*:)'
+)
+_EMPTY_STATE = re.compile(rb'\{\s*"format_version"\s*:\s*"[\d.]+"\s*\}')
 _AS_A_VALUE = re.compile(rb'"\s*:\s*\Z')
 # setup-terraform repeats the output in `::debug::` and `::set-output` lines.
 _ECHO = re.compile(rb"::(?:debug|set-output)\b|##\[debug\]|##vso\[")
@@ -28,23 +32,26 @@ _SAMPLE = 1 << 16
 _KINDS = (
     (re.compile(rb'"@level"\s*:'), "the event stream of `plan -json`"),
     (re.compile(rb'"lineage"\s*:'), "a state file"),
-    (re.compile(rb'"encrypted_data"\s*:'), "an encrypted plan or state"),
-    (re.compile(rb"will perform the following|No changes\.|Plan:.* to add"), "the text that `plan` prints"),
     (re.compile(rb"\A\s*\Z"), "an empty file"),
-    (re.compile(rb"\A" + ZIP_MAGIC), "a binary plan or another zip archive"),
+    (re.compile(rb"\A" + ZIP_MAGIC), "a zip archive"),
     (re.compile(rb"\A\x1f\x8b"), "a gzip archive"),
     (re.compile(rb'^(?:resource|module|provider) "', re.MULTILINE), "a configuration file"),
-    (re.compile(rb"\bError: "), "an error message"),
+    # No quote comes first on the line, so these words are not a string in some other tool's JSON.
+    (
+        re.compile(rb'^[^"\n]*(?:will perform the following|No changes\.|\d to add, )', re.MULTILINE),
+        "the text that `plan` prints",
+    ),
+    (re.compile(rb'^[^"\n]*Error: ', re.MULTILINE), "an error message"),
 )
 
 
 def find_document(data: bytes, name: str) -> Document:
-    """The one plan in a file. Raises UserError if there is none, or more than one."""
+    """The one plan in a file. Raises UserError for none or several, and DecodeError for damage."""
     data = _as_utf8(data, name)
     try:
         documents = [_DOCUMENT.decode(data)]
     except msgspec.DecodeError:
-        documents = list(_embedded(data, name))
+        documents = list(_embedded(data)) if _ENGINE_KEYS.search(data) else []
     plans = [each for each in documents if each.is_plan]
     if not plans:
         raise _refusal(data, documents, name)
@@ -65,7 +72,7 @@ def _as_utf8(data: bytes, name: str) -> bytes:
         raise refusals.wrong_encoding(name) from None
 
 
-def _embedded(data: bytes, name: str) -> Iterator[Document]:
+def _embedded(data: bytes) -> Iterator[Document]:
     """Each JSON object that starts as a plan does and is not a part of something else."""
     position = 0
     while match := _START.search(data, position):
@@ -76,42 +83,38 @@ def _embedded(data: bytes, name: str) -> Iterator[Document]:
         elif _AS_A_VALUE.search(lead):
             position = match.end()
         else:
-            text = _first_value(memoryview(data)[start:], name)
+            text = _first_value(memoryview(data)[start:])
             position = start + len(text)
-            try:
+            if _ENGINE_KEYS.search(text):
                 yield _DOCUMENT.decode(text)
-            except msgspec.DecodeError as error:
-                raise refusals.damaged(name, str(error)) from None
 
 
-def _first_value(text: memoryview, name: str) -> memoryview:
+def _first_value(text: memoryview) -> memoryview:
     try:
         _ANY_JSON.decode(text)
     except msgspec.DecodeError as error:
         # msgspec tells where a value ends only in this message. It counts the first byte too many.
         if trailing := _TRAILING.search(str(error)):
             return text[: int(trailing[1]) - 1]
-        if "truncated" in str(error):
-            raise refusals.cut_off(name) from None
-        raise refusals.damaged(name, str(error)) from None
+        raise
     return text
 
 
 def _refusal(data: bytes, documents: list[Document], name: str) -> UserError:
+    sample = data[:_SAMPLE]
     for document in documents:
         if is_set(document.lineage):
-            return refusals.other_kind(name, "a state file")
+            return refusals.mistaken(name, "a state file")
         if is_set(document.provider_schemas):
-            return refusals.other_kind(name, "the output of `providers schema -json`")
+            return refusals.unrelated(name, "the output of `providers schema -json`")
         if is_set(document.valid):
-            return refusals.other_kind(name, "the output of `validate -json`")
-        if document.format_version:
-            return refusals.other_kind(name, "a state file, as `show -json` prints when given no plan")
-    sample = data[:_SAMPLE]
+            return refusals.unrelated(name, "the output of `validate -json`")
+        if document.format_version and (is_set(document.values) or _EMPTY_STATE.search(sample)):
+            return refusals.mistaken(name, "a state file, which `show -json` prints when it is given no plan")
     if kind := next((kind for pattern, kind in _KINDS if pattern.search(sample)), None):
-        return refusals.other_kind(name, kind)
-    if sample.lstrip().startswith(b"{") and b'{"format_version"'.startswith(b"".join(sample.split())):
+        return refusals.mistaken(name, kind)
+    if b'{"format_version":"'.startswith(b"".join(sample.split())):
         return refusals.cut_off(name)
-    if not documents and b'"root_module"' in data:
+    if not documents and _ENGINE_KEYS.search(data):
         return refusals.damaged(name, "its start is missing")
-    return refusals.other_kind(name, "some other kind of file")
+    return refusals.unrelated(name, "some other kind of file")

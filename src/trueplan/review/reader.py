@@ -53,7 +53,7 @@ def read_plan(data: bytes, name: str) -> Plan:
     except UnicodeDecodeError:
         raise refusals.wrong_encoding(name) from None
     except msgspec.DecodeError as error:
-        raise refusals.damaged(name, str(error)) from None
+        raise refusals.undecodable(name, str(error)) from None
     finally:
         if collecting:
             gc.enable()

@@ -11,12 +11,21 @@ _SHOW = "`terraform show -json tfplan > plan.json`"
 _REMAKE = f"Run `terraform plan -out=tfplan`, then {_SHOW}, and check plan.json."
 
 
-class NotAPlanError(UserError):
-    """A file of some other kind. A search of a folder passes over these, unless they are named as plans."""
+class UnrelatedFileError(UserError):
+    """A file that nobody can have meant as a plan. The search of a folder passes over these."""
 
 
-def other_kind(name: str, kind: str) -> NotAPlanError:
-    return NotAPlanError(f"{name} is {kind}, not a plan in JSON.", _REMAKE)
+def unrelated(name: str, kind: str) -> UserError:
+    return UnrelatedFileError(f"{name} is {kind}, not a plan.", _REMAKE)
+
+
+def mistaken(name: str, kind: str) -> UserError:
+    """What a pipeline leaves in a plan's place when it runs the wrong command, or the right one fails."""
+    return UserError(f"{name} is {kind}, not a plan that can be checked.", _REMAKE)
+
+
+def no_plans(folder: str) -> UserError:
+    return UserError(f"The folder {folder} holds no plan.", _REMAKE)
 
 
 def cut_off(name: str) -> UserError:
@@ -33,6 +42,13 @@ def wrong_encoding(name: str) -> UserError:
     return UserError(
         f"{name} is not valid UTF-8 or UTF-16.", f"Write it again with {_SHOW}, and do not convert it."
     )
+
+
+def undecodable(name: str, fault: str) -> UserError:
+    """`fault` is the JSON decoder's message, which gives positions and types but never a value."""
+    if "truncated" in fault:
+        return cut_off(name)
+    return wrong_encoding(name) if "UTF-8" in fault else damaged(name, fault)
 
 
 def errored(name: str) -> UserError:

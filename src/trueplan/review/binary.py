@@ -1,0 +1,65 @@
+"""Has the engine turn a saved plan into JSON."""
+
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from trueplan.engine.find import find_engine
+from trueplan.errors import UserError
+
+_MAX_COMPLAINT = 400
+_INSTEAD = "Or run `terraform show -json tfplan > plan.json` where the plan was made, and check plan.json."
+
+
+def show_json(plan: Path | bytes, name: str, directory: Path) -> bytes:
+    """The engine needs the providers that `init` installed in `directory`, but no credentials."""
+    try:
+        engine = find_engine()
+    except UserError as error:
+        raise UserError(
+            f"{name} is a binary plan, which only the engine can read. {error.cause}",
+            f"{error.remedy} {_INSTEAD}",
+        ) from None
+    try:
+        with _as_file(plan) as file:
+            shown = subprocess.run(
+                [engine.path, "show", "-json", "-no-color", str(file)],
+                cwd=directory,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                check=False,
+            )
+    except OSError as error:
+        raise UserError(
+            f"{name} is a binary plan, and the engine could not be run on it: {error.strerror}.",
+            f"Set TRUEPLAN_ENGINE to a working terraform or tofu. {_INSTEAD}",
+        ) from None
+    if shown.returncode:
+        raise UserError(
+            f"{name} is a binary plan that {engine.command} could not read in {directory} "
+            f"({_complaint(shown.stderr)}).",
+            "Use the engine and version that made it (TRUEPLAN_ENGINE), in the folder where `init` was run "
+            f"(--dir). {_INSTEAD}",
+        )
+    return shown.stdout
+
+
+@contextmanager
+def _as_file(plan: Path | bytes) -> Iterator[Path]:
+    if isinstance(plan, Path):
+        yield plan.resolve()
+        return
+    # A plan holds secrets, and only the user can read this folder.
+    with tempfile.TemporaryDirectory(prefix="trueplan-") as private:
+        copy = Path(private, "tfplan").absolute()
+        copy.write_bytes(plan)
+        yield copy
+
+
+def _complaint(stderr: bytes) -> str:
+    """The engine's first error, without the log lines before it or the source lines that it quotes."""
+    text = stderr.decode(errors="replace").partition("Error: ")[2].partition("\n  on ")[0]
+    words = " ".join(text.split()).rstrip(".") or "it gave no reason"
+    return words if len(words) <= _MAX_COMPLAINT else f"{words[:_MAX_COMPLAINT]}..."

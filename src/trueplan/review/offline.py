@@ -1,0 +1,68 @@
+"""The review of a saved plan, with no credentials and no relay."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from trueplan.engine.lockfile import read_locked
+from trueplan.errors import UserError
+from trueplan.model.context import Context
+from trueplan.model.plan import Plan
+from trueplan.model.provider import Version, parse_version
+from trueplan.report import Result
+from trueplan.report.locate import located
+from trueplan.review.discovery import Candidate, configuration_of, nearby_folders
+from trueplan.review.judge import judge
+from trueplan.review.refusals import UnrelatedFileError
+from trueplan.review.sources import display_name, load_plan
+from trueplan.settings_file import load_settings
+
+_BEYOND_A_PLAN = {
+    "lock-conflict": "Management locks outside the state: a plan file does not show them.",
+    "unregistered-namespace": "Which namespaces the subscription has registered: that takes a read of Azure.",
+    "server-filled": "Values that trueplan learned at apply: a plan file does not show them.",
+}
+_NO_VERSION = (
+    'What depends on the provider\'s version, so some findings say "may": '
+    "no lock file names azurerm, and `--provider-version` was not given."
+)
+
+
+class Outcome(NamedTuple):
+    result: Result
+    # Whether the settings say that findings must not fail the run.
+    report_only: bool = False
+
+
+def review(candidate: Candidate, directory: Path | None, version: Version | None) -> Outcome | None:
+    """None if a search came across a file that has nothing to do with the engine."""
+    name = display_name(candidate.path)
+    directory = directory or configuration_of(candidate.path)
+    try:
+        plan = load_plan(candidate.path, directory)
+        settings = load_settings(directory or _settings_start(candidate.path))
+        context = Context(settings=settings, provider_version=version or _locked_version(directory))
+        findings = judge(plan, context)
+    except UserError as error:
+        if isinstance(error, UnrelatedFileError) and not candidate.required:
+            return None
+        return Outcome(Result(name, [], error=str(error)))
+    if directory:
+        findings = located(findings, directory)
+    return Outcome(Result(name, findings, unchecked=_unchecked(plan, context)), settings.report_only)
+
+
+def _settings_start(path: str) -> Path:
+    return next(folder for folder in nearby_folders(path) if folder.is_relative_to(Path.cwd()))
+
+
+def _locked_version(directory: Path | None) -> Version | None:
+    # A lock file may list the provider once for each registry; only agreement is certain.
+    versions = {parse_version(locked.version) for locked in read_locked(directory)} if directory else set()
+    return versions.pop() if len(versions) == 1 else None
+
+
+def _unchecked(plan: Plan, context: Context) -> tuple[str, ...]:
+    if not any(change.is_azurerm for change in plan.changes):
+        return ()
+    sentences = tuple(text for rule, text in _BEYOND_A_PLAN.items() if context.settings.enabled(rule))
+    return sentences if context.provider_version else (*sentences, _NO_VERSION)
