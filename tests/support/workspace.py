@@ -13,9 +13,9 @@
 The defaults are Terraform 1.15.5 and azurerm 4.74.0. The file generated.tf supplies `required_providers` and
 the default `provider "azurerm"` block, each unless a .tf file of yours has its own.
 
-Only 4.74.0 skips its pauses between polls, so most of its writes take no time; a management lock still takes
-110 s to create or delete. Older versions wait 10 s or more for many writes. For those, seed the sandbox and
-`ws.adopt`.
+Only 4.74.0 skips its pauses between polls, so most of its writes take no time; docs/sandbox.md lists those
+that still wait, such as a lock (110 s) and a role assignment (20 s). Older versions wait 10 s or more for many
+writes. For all of these, seed the sandbox and `ws.adopt`.
 """
 
 import json

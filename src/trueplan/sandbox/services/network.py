@@ -1,0 +1,159 @@
+"""Virtual networks and what attaches to them, with Azure's refusals to delete what is in use."""
+
+from typing import ClassVar
+
+import msgspec
+
+from trueplan.azure.ids import fold
+from trueplan.sandbox.behaviour import Behaviour
+from trueplan.sandbox.cloud import Cloud
+from trueplan.sandbox.documents import dig, fill, guid_for
+from trueplan.sandbox.messages import ArmError, Json
+from trueplan.sandbox.paths import group_of
+
+_SUBNETS = "Microsoft.Network/virtualNetworks/subnets"
+_INTERFACES = "Microsoft.Network/networkInterfaces"
+_GATEWAYS = (
+    "Microsoft.Network/applicationGateways",
+    "Microsoft.Network/azureFirewalls",
+    "Microsoft.Network/bastionHosts",
+    "Microsoft.Network/loadBalancers",
+    "Microsoft.Network/virtualNetworkGateways",
+)
+
+
+class _Attachable(Behaviour):
+    """Cannot be deleted while a resource of certain types holds its ID."""
+
+    used_by: ClassVar[tuple[str, ...]] = ()
+    refusal: ClassVar[str] = ""
+
+    def delete(self, cloud: Cloud, resource: Json) -> None:
+        quoted = f'"{fold(resource["id"])}"'
+        for user in (each for kind in self.used_by for each in cloud.store.of_type(kind)):
+            if quoted in fold(msgspec.json.encode(user["properties"]).decode()):
+                message = f"{resource['name']} is in use by {user['id']} and cannot be deleted."
+                raise ArmError(400, self.refusal, message)
+
+
+class _Container(_Attachable):
+    """Its children are resources of their own and also a list in its body. A write replaces the list."""
+
+    inline: ClassVar[str]
+
+    def write(self, cloud: Cloud, resource: Json, previous: Json | None) -> None:
+        resource["properties"]["resourceGuid"] = guid_for(resource["id"])
+        children = resource["properties"].pop(self.inline, None)
+        if children is None:
+            return
+        collection = f"{resource['id']}/{self.inline}"
+        kept = {fold(child["name"]) for child in children}
+        for old in cloud.store.members(collection):
+            if fold(old["name"]) not in kept:
+                cloud.delete(old["id"])
+        for child in children:
+            cloud.put(f"{collection}/{child['name']}", child)
+
+    def read(self, cloud: Cloud, resource: Json) -> Json:
+        children = cloud.store.members(f"{resource['id']}/{self.inline}")
+        return {**resource, "properties": {**resource["properties"], self.inline: children}}
+
+
+class VirtualNetwork(_Container):
+    type = "Microsoft.Network/virtualNetworks"
+    inline = "subnets"
+    defaults: ClassVar[Json] = {"properties": {"privateEndpointVNetPolicies": "Disabled"}}
+
+    def delete(self, cloud: Cloud, resource: Json) -> None:
+        for subnet in cloud.store.members(f"{resource['id']}/subnets"):
+            Subnet().delete(cloud, subnet)
+
+
+class Subnet(_Attachable):
+    type = _SUBNETS
+    used_by = (
+        _INTERFACES,
+        *_GATEWAYS,
+        "Microsoft.App/managedEnvironments",
+        "Microsoft.Compute/virtualMachineScaleSets",
+        "Microsoft.ContainerService/managedClusters/agentPools",
+    )
+    refusal = "InUseSubnetCannotBeDeleted"
+    defaults: ClassVar[Json] = {
+        "properties": {
+            "privateEndpointNetworkPolicies": "Disabled",
+            "privateLinkServiceNetworkPolicies": "Enabled",
+        }
+    }
+
+
+class SecurityGroup(_Container):
+    type = "Microsoft.Network/networkSecurityGroups"
+    inline = "securityRules"
+    used_by = (_SUBNETS, _INTERFACES)
+    refusal = "InUseNetworkSecurityGroupCannotBeDeleted"
+
+
+class RouteTable(_Container):
+    type = "Microsoft.Network/routeTables"
+    inline = "routes"
+    used_by = (_SUBNETS,)
+    refusal = "InUseRouteTableCannotBeDeleted"
+
+
+class PublicAddress(_Attachable):
+    type = "Microsoft.Network/publicIPAddresses"
+    used_by = (_INTERFACES, *_GATEWAYS, "Microsoft.Network/natGateways")
+    refusal = "PublicIPAddressCannotBeDeleted"
+    defaults: ClassVar[Json] = {"properties": {"ipAddress": "192.0.2.10", "ipTags": []}}
+
+
+class Interface(_Attachable):
+    type = _INTERFACES
+    used_by = ("Microsoft.Compute/virtualMachines", "Microsoft.Network/privateEndpoints")
+    refusal = "NicInUse"
+
+    def write(self, cloud: Cloud, resource: Json, previous: Json | None) -> None:
+        for number, each in enumerate(resource["properties"].get("ipConfigurations") or []):
+            each["id"] = f"{resource['id']}/ipConfigurations/{each['name']}"
+            fill(each, {"properties": {"privateIPAddress": f"10.0.0.{4 + number}", "primary": number == 0}})
+
+
+class PrivateEndpoint(Behaviour):
+    """Comes and goes with a network interface, which is what keeps its subnet in use."""
+
+    type = "Microsoft.Network/privateEndpoints"
+
+    def write(self, cloud: Cloud, resource: Json, previous: Json | None) -> None:
+        properties = resource["properties"]
+        name = (
+            properties.get("customNetworkInterfaceName")
+            or f"{resource['name']}.nic.{guid_for(resource['id'])}"
+        )
+        address = {"name": "privateEndpointIpConfig", "properties": {"subnet": properties.get("subnet")}}
+        interface = cloud.put(
+            f"{group_of(resource['id'])}/providers/{_INTERFACES}/{name}",
+            {"location": resource.get("location"), "properties": {"ipConfigurations": [address]}},
+        )
+        properties["networkInterfaces"] = [{"id": interface["id"]}]
+
+    def delete(self, cloud: Cloud, resource: Json) -> None:
+        for interface in dig(resource, "properties", "networkInterfaces"):
+            cloud.store.remove(interface["id"])
+
+
+class PrivateZone(Behaviour):
+    type = "Microsoft.Network/privateDnsZones"
+    children: ClassVar[dict[str, Json]] = {
+        "SOA/@": {
+            "properties": {
+                "ttl": 3600,
+                "soaRecord": {"email": "azureprivatedns-host.microsoft.com", "host": "azureprivatedns.net"},
+            }
+        }
+    }
+
+    def delete(self, cloud: Cloud, resource: Json) -> None:
+        if links := cloud.store.members(f"{resource['id']}/virtualNetworkLinks"):
+            message = f"Cannot delete resource while nested resources exist, such as '{links[0]['id']}'."
+            raise ArmError(409, "CannotDeleteResource", message)
