@@ -1,0 +1,22 @@
+"""Data Factory triggers, which only their start and stop actions turn on and off."""
+
+from typing import Any
+
+from trueplan.sandbox.behaviour import Behaviour
+from trueplan.sandbox.cloud import Cloud
+from trueplan.sandbox.documents import dig
+from trueplan.sandbox.messages import Json, Request
+
+_STATES = {"start": "Started", "stop": "Stopped"}
+
+
+class Trigger(Behaviour):
+    type = "Microsoft.DataFactory/factories/triggers"
+
+    def write(self, cloud: Cloud, resource: Json, previous: Json | None) -> None:
+        resource["properties"]["runtimeState"] = dig(previous, "properties", "runtimeState") or "Stopped"
+
+    def post(self, cloud: Cloud, resource: Json, request: Request) -> Any:
+        if request.action in _STATES:
+            resource["properties"]["runtimeState"] = _STATES[request.action]
+        return {}
