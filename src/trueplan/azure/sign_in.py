@@ -37,8 +37,7 @@ _ENTRA_CODE = re.compile(r"AADSTS\d+")
 
 # These libraries log a failed sign-in with the server's answer, which may quote what was sent.
 for _library in ("azure", "msal", "urllib3"):
-    logging.getLogger(_library).addHandler(logging.NullHandler())
-    logging.getLogger(_library).propagate = False
+    logging.getLogger(_library).setLevel(logging.CRITICAL)
 
 
 def token_for(identity: Identity, cloud: Cloud, web: Web) -> str:

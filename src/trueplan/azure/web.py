@@ -5,8 +5,9 @@ import ipaddress
 import json
 import re
 import ssl
-import time
 from collections.abc import Mapping
+from pathlib import Path
+from time import sleep
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -48,7 +49,7 @@ class Web:
                 raise NotCheckedError(refusal)
             if pause >= self.deadline.remaining():
                 raise NotCheckedError(f"{refusal}, and there was no time to try again")
-            time.sleep(pause)
+            sleep(pause)
         try:
             return json.loads(response.content)
         except ValueError:
@@ -84,13 +85,14 @@ class _Adapter(HTTPAdapter):
 
 def _trust(environment: Mapping[str, str]) -> ssl.SSLContext:
     trust = ssl.create_default_context()
-    # The provider accepts the loosely written certificates of company proxies, and skips what it cannot read.
+    # The provider accepts the loosely written certificates of company proxies.
     trust.verify_flags &= ~ssl.VERIFY_X509_STRICT
-    with contextlib.suppress(OSError):
-        if file := environment.get("SSL_CERT_FILE"):
+    # It reads every file in SSL_CERT_DIR, where OpenSSL wants hashed names, and skips what it cannot use.
+    folders = filter(None, environment.get("SSL_CERT_DIR", "").split(":"))
+    in_folders = (file for folder in folders for file in Path(folder).glob("*"))
+    for file in filter(None, (environment.get("SSL_CERT_FILE"), *in_folders)):
+        with contextlib.suppress(OSError):
             trust.load_verify_locations(cafile=file)
-    for folder in filter(None, environment.get("SSL_CERT_DIR", "").split(":")):
-        trust.load_verify_locations(capath=folder)
     return trust
 
 

@@ -114,11 +114,8 @@ class Traffic:
             doubt = "" if operation.certain else "the provider does not send that delete in every case"
             for target in filter(None, map(parse, operation.deletes)):
                 yield Request(change, target, True, f"the delete that changing {causes} takes", doubt)
-        doubt = "" if self._context.provider_version else "only some provider versions send that delete"
         for target in filter(None, map(parse, needless_deletes(change, self._context))):
-            yield Request(
-                change, target, True, "the delete that the provider sends to update a replica", doubt
-            )
+            yield Request(change, target, True, "the delete that the provider sends to update a replica")
 
     def _for_keys(self, change: Change, values: Values, *, in_destroy: bool) -> Iterator[Request]:
         if not change.type.startswith("azurerm_storage_"):
@@ -152,18 +149,22 @@ def _update_sends(change: Change, known: Requests) -> Sends:
         return Sends.NOTHING  # Only what is marked sensitive changes; the engine does not call the provider.
     if known.update not in (Sends.WRITE, Sends.MAYBE_WRITE):
         return known.update
-    edited = {name for name, value in after.items() if _differs(before.get(name), value)} - _PROVIDER_SIDE
+    edited = _edited(before, after)
     certain = edited if known.update is Sends.WRITE else edited & known.when
     return Sends.WRITE if certain else Sends.MAYBE_WRITE
+
+
+def _edited(before: Values, after: Values) -> set[str]:
+    names = (before.keys() | after.keys()) - _PROVIDER_SIDE
+    return {name for name in names if _differs(before.get(name), after.get(name))}
 
 
 def _differs(before: object, after: object) -> bool:
     """Whether two values differ however the unknown parts turn out."""
     if is_unknown(after) or before == after or (is_empty(before) and is_empty(after)):
         return False
-    if isinstance(before, dict) and isinstance(after, dict):
-        added = before.keys() != after.keys() and not has_unknown(after)
-        return added or any(_differs(before.get(key), after.get(key)) for key in before.keys() | after.keys())
+    if isinstance(after, dict):
+        return bool(_edited(before if isinstance(before, dict) else {}, after))
     if isinstance(before, list) and isinstance(after, list):
         if has_unknown(after) and len(after) > 1:
             # It may be a set, whose unknown elements can move or turn out equal.

@@ -1,0 +1,36 @@
+from trueplan.azure.new_id import new_id
+from trueplan.catalog.files import read_table
+from trueplan.catalog.requests import Requests, Sends, requests_of
+from trueplan.catalog.types import resource_types
+
+LATEST = (4, 74, 0)
+
+
+def test_every_type_has_a_row():
+    assert {row["type"] for row in read_table("requests.tsv") if not row["before"]} == set(resource_types())
+
+
+def test_no_type_is_taken_to_delete_the_owner_whose_id_it_shares():
+    for name, described in resource_types().items():
+        known = requests_of(name, LATEST)
+        if described.kind in ("same_id_as_owner", "synthetic") and known.destroy is Sends.DELETE:
+            assert known.suffix, name
+
+
+def test_a_row_claims_less_where_versions_differ():
+    fabric = "azurerm_site_recovery_fabric"
+    assert requests_of(fabric, LATEST).destroy is requests_of(fabric, (4, 59, 0)).destroy is Sends.WRITE
+    assert requests_of(fabric, (3, 62, 1)).destroy is requests_of(fabric, None).destroy is Sends.MAYBE_DELETE
+
+
+def test_a_type_that_only_old_versions_have():
+    assert requests_of("azurerm_sql_server", (3, 62, 1)).destroy is Sends.DELETE
+    assert requests_of("azurerm_sql_server", LATEST) == Requests()
+
+
+def test_every_type_that_names_its_group_is_placed_in_it():
+    for name in resource_types():
+        known = requests_of(name, LATEST)
+        if "resource_group_name" in known.names:
+            place = new_id(name, {"resource_group_name": "rg"}, known, lambda: "s")
+            assert str(place).startswith("/subscriptions/s/resourceGroups/rg"), name

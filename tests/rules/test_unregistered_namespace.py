@@ -1,0 +1,97 @@
+import pytest
+
+from tests.support.locked import AWAY, GROUP, HOME, NETWORK, FakeAzure, created, deleted, planned
+from trueplan.model.change import Action
+from trueplan.model.context import Context
+from trueplan.model.plan import Plan
+from trueplan.model.provider import ProviderConfig
+from trueplan.model.values import UNKNOWN
+from trueplan.rules.unregistered_namespace import UnregisteredNamespace
+
+ENVIRONMENT = created("container_app_environment")
+REGISTRATION = "resource_provider_registration"
+NONE = {"resource_provider_registrations": "none"}
+
+
+def review(*changes, azure, provider=None, version=(4, 74, 0), refreshed=True):
+    providers = {"": ProviderConfig(provider or {}), "away": ProviderConfig({"subscription_id": AWAY})}
+    context = Context(provider_version=version, azure=azure, environment={}, refreshed=refreshed)
+    return list(UnregisteredNamespace().review(Plan(list(changes), providers), context))
+
+
+def lacking(namespace="microsoft.app", state="NotRegistered", subscription=HOME):
+    return FakeAzure(states={subscription: {namespace: state}})
+
+
+@pytest.mark.parametrize("state", ["NotRegistered", "Unregistered", "Unregistering"])
+def test_warns_with_the_ways_to_register(state):
+    [finding] = review(ENVIRONMENT, azure=lacking(state=state))
+    assert (finding.severity, finding.address) == ("warning", ENVIRONMENT.address)
+    assert 'add "Microsoft.App" to resource_providers_to_register' in finding.remedy
+    assert "az provider register --namespace Microsoft.App" in finding.remedy
+
+
+def test_an_old_provider_is_not_offered_an_argument_it_lacks():
+    [finding] = review(ENVIRONMENT, azure=lacking(), version=(3, 62, 1))
+    assert "resource_providers_to_register" not in finding.remedy
+
+
+@pytest.mark.parametrize(
+    "azure", [lacking(state="Registered"), lacking(state="Registering"), FakeAzure(), None]
+)
+def test_silent_if_registered_or_unlisted_or_without_credentials(azure):
+    assert review(ENVIRONMENT, azure=azure) == []
+
+
+@pytest.mark.parametrize(
+    ("changes", "provider"),
+    [
+        ([created()], {}),
+        ([ENVIRONMENT], {"resource_providers_to_register": ["Microsoft.App"]}),
+        ([ENVIRONMENT, created(REGISTRATION, {"name": "microsoft.app"})], {}),
+        ([ENVIRONMENT, created(REGISTRATION, {"name": UNKNOWN})], {}),
+        ([created(), deleted(label="old")], NONE),
+        ([created("resource_group"), created("role_assignment", {"scope": GROUP})], NONE),
+        ([created("key_vault_secret"), created("management_group"), created("novelty")], NONE),
+        ([created("subnet_route_table_association", {"subnet_id": f"{NETWORK}/subnets/a"})], NONE),
+        ([deleted("container_app", f"{GROUP}/providers/Microsoft.App/containerApps/a")], NONE),
+    ],
+)
+def test_no_read_when_no_namespace_is_in_doubt(changes, provider):
+    azure = lacking()
+    assert review(*changes, azure=azure, provider=provider) == []
+    assert azure.reads == []
+
+
+def test_a_namespace_is_in_doubt_when_automatic_registration_is_off_or_unknown():
+    for provider in (
+        NONE,
+        {"skip_provider_registration": True},
+        {"resource_provider_registrations": UNKNOWN},
+    ):
+        assert len(review(created(), azure=lacking("microsoft.network"), provider=provider)) == 1
+
+
+def test_state_that_was_not_refreshed_proves_nothing():
+    changes = created(), deleted(label="old")
+    assert len(review(*changes, azure=lacking("microsoft.network"), provider=NONE, refreshed=False)) == 1
+
+
+def test_a_registration_elsewhere_or_on_its_way_out_does_not_count():
+    elsewhere = created(REGISTRATION, {"name": "Microsoft.App"}, provider_key="away")
+    leaving = planned(REGISTRATION, Action.DELETE, {"id": f"/subscriptions/{HOME}/providers/Microsoft.App"})
+    assert len(review(ENVIRONMENT, elsewhere, leaving, azure=lacking())) == 1
+
+
+def test_an_extension_needs_its_own_namespace_in_its_targets_subscription():
+    setting = created("monitor_diagnostic_setting", {"target_resource_id": NETWORK.replace(HOME, AWAY)})
+    [finding] = review(setting, azure=lacking("microsoft.insights", subscription=AWAY), provider=NONE)
+    assert "Microsoft.Insights" in finding.message
+
+
+def test_a_failed_read_is_one_note():
+    [note] = review(ENVIRONMENT, created("container_app"), azure=FakeAzure(failure="Azure answered 500"))
+    assert (note.severity, note.message) == (
+        "note",
+        "Namespace registrations were not checked: Azure answered 500.",
+    )
