@@ -22,7 +22,7 @@ TAGS = {"environment": "production", "owner": "platform", "cost-centre": "4711"}
 PER_STACK = 10
 LOST_PER_TAINT = 2
 # The attributes that a configuration leaves at their defaults: most of any real resource.
-DEFAULTS = {
+DEFAULTS: dict[str, Any] = {
     **{f"feature_{n}_enabled": n % 2 == 0 for n in range(8)},
     **{f"optional_setting_{n}": "" for n in range(5)},
     **{f"optional_block_{n}": [] for n in range(3)},

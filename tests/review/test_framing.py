@@ -1,4 +1,5 @@
 import codecs
+import contextlib
 import gzip
 import json
 
@@ -99,6 +100,13 @@ def test_a_refusal_says_what_the_input_is_and_what_to_run(kind):
 @pytest.mark.parametrize("version", ["0.2", "1.0", "1.2", "1.17"])
 def test_supported_formats(version):
     assert content(encoded(PLAN | {"format_version": version})) == content(CLEAN)
+
+
+@pytest.mark.parametrize(("kind", "errored"), [("resource", True), ("output_value", True), ("check", False)])
+def test_without_the_flag_a_failed_condition_tells_that_a_plan_errored(kind, errored):
+    data = encoded(PLAN | {"checks": [{"address": {"kind": kind}, "status": "fail"}]})
+    with pytest.raises(UserError, match="errored") if errored else contextlib.nullcontext():
+        assert content(data) == content(CLEAN)
 
 
 def test_nesting_within_the_limit_is_read():

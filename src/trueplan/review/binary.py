@@ -1,20 +1,30 @@
 """Has the engine turn a saved plan into JSON."""
 
+import io
 import subprocess
 import tempfile
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from google.protobuf.empty_pb2 import Empty
+from google.protobuf.unknown_fields import UnknownFieldSet
+
 from trueplan.engine.find import find_engine
 from trueplan.errors import UserError
+from trueplan.review import refusals
 
+# The number of the field `errored` in both engines' plan format.
+_ERRORED = 20
 _MAX_COMPLAINT = 400
 _INSTEAD = "Or run `terraform show -json tfplan > plan.json` where the plan was made, and check plan.json."
 
 
 def show_json(plan: Path | bytes, name: str, directory: Path) -> bytes:
     """The engine needs the providers that `init` installed in `directory`, but no credentials."""
+    if _has_errored(plan):
+        raise refusals.errored(name)
     try:
         engine = find_engine()
     except UserError as error:
@@ -44,6 +54,18 @@ def show_json(plan: Path | bytes, name: str, directory: Path) -> bytes:
             f"(--dir). {_INSTEAD}",
         )
     return shown.stdout
+
+
+def _has_errored(plan: Path | bytes) -> bool:
+    """The archive has the flag even where the engine's JSON lacks it. Damage is for the engine to report."""
+    source = plan if isinstance(plan, Path) else io.BytesIO(plan)
+    message = Empty()
+    try:
+        with zipfile.ZipFile(source) as archive, archive.open("tfplan") as member:
+            message.ParseFromString(member.read(refusals.MAX_BYTES))
+    except Exception:  # zipfile has no common base class for what a damaged archive raises.
+        return False
+    return any(field.field_number == _ERRORED and field.data == 1 for field in UnknownFieldSet(message))
 
 
 @contextmanager

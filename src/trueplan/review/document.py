@@ -97,10 +97,25 @@ class Variable(Struct):
     value: Raw = _NULL
 
 
+class CheckedObject(Struct):
+    kind: str = ""
+
+
+class Check(Struct):
+    address: CheckedObject | None = None
+    status: str = ""
+
+    @property
+    def stopped_the_plan(self) -> bool:
+        """A failed `check` block only warns. Any other failed condition is an error."""
+        return self.status in ("fail", "error") and self.address is not None and self.address.kind != "check"
+
+
 class Document(Struct):
     format_version: str = ""
     terraform_version: str = ""
     errored: bool | None = None
+    checks: list[Check] | None = None
     variables: dict[str, Variable] | None = None
     planned_values: Raw = _NULL
     resource_changes: list[ResourceChange] | None = None
@@ -116,6 +131,14 @@ class Document(Struct):
     @property
     def is_plan(self) -> bool:
         return is_set(self.planned_values) or self.resource_changes is not None
+
+    @property
+    def has_errored(self) -> bool:
+        if self.errored is not None:
+            return self.errored
+        # Terraform 1.4 and 1.5 save a plan that errored, and leave the flag out of its JSON.
+        # In a refresh-only plan, which has no changes, a failed condition is only a warning.
+        return bool(self.resource_changes) and any(check.stopped_the_plan for check in self.checks or ())
 
 
 def is_set(raw: Raw) -> bool:

@@ -25,6 +25,10 @@ _NO_VERSION = (
     'What depends on the provider\'s version, so some findings say "may": '
     "no lock file names azurerm, and `--provider-version` was not given."
 )
+_NO_ERROR_FLAG = (
+    "Whether the plan errored, if it came as JSON: there, Terraform 1.4 and 1.5 show only a failed "
+    "condition. Heed the exit code of `plan`."
+)
 
 
 class Outcome(NamedTuple):
@@ -62,7 +66,9 @@ def _locked_version(directory: Path | None) -> Version | None:
 
 
 def _unchecked(plan: Plan, context: Context) -> tuple[str, ...]:
-    if not any(change.is_azurerm for change in plan.changes):
-        return ()
-    sentences = tuple(text for rule, text in _BEYOND_A_PLAN.items() if context.settings.enabled(rule))
-    return sentences if context.provider_version else (*sentences, _NO_VERSION)
+    sentences = [_NO_ERROR_FLAG] if plan.engine_version.startswith(("1.4.", "1.5.")) else []
+    if any(change.is_azurerm for change in plan.changes):
+        sentences += [text for rule, text in _BEYOND_A_PLAN.items() if context.settings.enabled(rule)]
+        if context.provider_version is None:
+            sentences.append(_NO_VERSION)
+    return tuple(sentences)

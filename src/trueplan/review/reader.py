@@ -64,7 +64,7 @@ def _supported(document: Document, name: str) -> Document:
     if not _FORMAT.fullmatch(version):
         named = re.fullmatch(r"[0-9.]{1,9}", version)
         raise refusals.unsupported(name, f"plan format {version}" if named else "no valid `format_version`")
-    if document.errored:
+    if document.has_errored:
         raise refusals.errored(name)
     return document
 
