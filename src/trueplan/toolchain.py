@@ -150,4 +150,4 @@ def _reporter(progress: "Progress", build: Build, size: int) -> "InstallerReport
         def on_transaction_complete(self) -> None:
             progress.update(task, completed=size)
 
-    return Reporter()
+    return Reporter()  # type: ignore[abstract]  # The other callbacks are empty on purpose.

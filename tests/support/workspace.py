@@ -14,12 +14,11 @@ The defaults are Terraform 1.15.5 and azurerm 4.74.0. The file generated.tf supp
 the default `provider "azurerm"` block, each unless a .tf file of yours has its own.
 
 Only 4.74.0 skips its pauses between polls, so most of its writes take no time; docs/sandbox.md lists those
-that still wait, such as a lock (110 s) and a role assignment (20 s). Older versions wait 10 s or more for many
-writes. For all of these, seed the sandbox and `ws.adopt`.
+that still wait, such as a lock (110 s) and a role assignment (20 s). Older versions wait 10 s or more for
+many writes. For all of these, seed the sandbox and `ws.adopt`.
 """
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -34,11 +33,11 @@ import pytest
 
 from trueplan import toolchain
 from trueplan.sandbox import Sandbox
+from trueplan.sandbox.isolation import isolated_environment
 
 REPLACE = ["delete", "create"]
 TRUEPLAN = Path(sys.executable).with_name("trueplan")
 
-_INHERITED = ("PATH", "LANG", "LC_ALL", "TMPDIR", "LD_LIBRARY_PATH")
 _LOCK_FILE = ".terraform.lock.hcl"
 _TIME_LIMIT = 230
 _REQUIREMENT = """\
@@ -123,14 +122,8 @@ class Workspace:
         self._prepared = shared / f"init-{engine}-{provider}"
         directory.mkdir(parents=True, exist_ok=True)
         home = Path(tempfile.mkdtemp(prefix=".home-", dir=directory.parent))
-        (home / "cli.tfrc").write_text(toolchain.cli_config(toolchain.provider_mirror(provider)))
         self.env = {
-            **{name: os.environ[name] for name in _INHERITED if name in os.environ},
-            **sandbox.environment(),
-            "HOME": str(home),
-            "SSL_CERT_DIR": str(sandbox.certificate.parent),  # No real host is trusted.
-            "CHECKPOINT_DISABLE": "1",
-            "TF_CLI_CONFIG_FILE": str(home / "cli.tfrc"),
+            **isolated_environment(sandbox, toolchain.provider_mirror(provider), home),
             "TRUEPLAN_ENGINE": str(self.stock.path),
             "TRUEPLAN_CACHE_DIR": str(shared / "cache"),
         }

@@ -100,8 +100,9 @@ class Sandbox:
 
     def set_registered(self, namespace: str, registered: bool, subscription: str = SUBSCRIPTION) -> None:
         """Every namespace starts registered."""
+        state = "Registered" if registered else "NotRegistered"
         with self._guard:
-            self._cloud.namespaces.set_registered(subscription, namespace, registered)
+            self._cloud.namespaces.set_state(subscription, namespace, state)
 
     def is_registered(self, namespace: str, subscription: str = SUBSCRIPTION) -> bool:
         with self._guard:

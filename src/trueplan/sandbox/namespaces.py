@@ -13,7 +13,7 @@ class Namespaces:
         # Those that azurerm has a resource type in or registers, in Azure's spelling.
         listed = Path(__file__).with_name("namespaces.txt").read_text(encoding="utf-8").split()
         self._spellings = {fold(name): name for name in listed}
-        self._unregistered: set[tuple[str, str]] = set()
+        self._states: dict[tuple[str, str], str] = {}
         self._features: dict[tuple[str, str], dict[str, tuple[str, str]]] = {}
 
     def names(self) -> list[str]:
@@ -26,13 +26,16 @@ class Namespaces:
             message = f"The resource namespace '{namespace}' is invalid."
             raise ArmError(404, "InvalidResourceNamespace", message) from None
 
-    def is_registered(self, subscription: str, namespace: str) -> bool:
-        return (fold(subscription), fold(namespace)) not in self._unregistered
+    def state(self, subscription: str, namespace: str) -> str:
+        """`Registered`, `NotRegistered` if it never was, or `Unregistered`."""
+        return self._states.get((fold(subscription), fold(namespace)), "Registered")
 
-    def set_registered(self, subscription: str, namespace: str, registered: bool) -> None:
+    def is_registered(self, subscription: str, namespace: str) -> bool:
+        return self.state(subscription, namespace) == "Registered"
+
+    def set_state(self, subscription: str, namespace: str, state: str) -> None:
         self._spellings.setdefault(fold(namespace), namespace)
-        change = self._unregistered.discard if registered else self._unregistered.add
-        change((fold(subscription), fold(namespace)))
+        self._states[fold(subscription), fold(namespace)] = state
 
     def features(self, subscription: str, namespace: str) -> dict[str, str]:
         """The state of each feature that was ever set, by name."""

@@ -47,7 +47,7 @@ def _namespace(
         registering = request.action == "register"
         if not registering:
             _require_unused(cloud, subscription, name)
-        cloud.namespaces.set_registered(subscription, name, registering)
+        cloud.namespaces.set_state(subscription, name, "Registered" if registering else "Unregistered")
     return Response(200, _described(cloud, subscription, name))
 
 
@@ -59,11 +59,10 @@ def _require_unused(cloud: Cloud, subscription: str, namespace: str) -> None:
 
 
 def _described(cloud: Cloud, subscription: str, namespace: str) -> Json:
-    registered = cloud.namespaces.is_registered(subscription, namespace)
     return {
         "id": f"/subscriptions/{subscription}/providers/{namespace}",
         "namespace": namespace,
-        "registrationState": "Registered" if registered else "Unregistered",
+        "registrationState": cloud.namespaces.state(subscription, namespace),
         "registrationPolicy": "RegistrationRequired",
         "resourceTypes": [],
     }

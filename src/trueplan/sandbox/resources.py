@@ -114,7 +114,7 @@ def _subscription(subscription: str) -> Json:
 
 def _content(request: Request) -> Json:
     body = {} if request.body is None else request.body
-    if not isinstance(body, dict) or not isinstance(body.get("properties") or {}, dict):
+    if not isinstance(body, dict) or not isinstance(body.get("properties"), dict | None):
         raise ArmError(
             400, "InvalidRequestContent", "The request content and its properties must be objects."
         )

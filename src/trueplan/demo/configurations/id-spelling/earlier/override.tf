@@ -1,0 +1,5 @@
+resource "azurerm_management_lock" "keep" {
+  lifecycle {
+    ignore_changes = [scope]
+  }
+}
