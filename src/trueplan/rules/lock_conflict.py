@@ -66,7 +66,7 @@ class LockConflict(Rule):
                 Severity.NOTE,
                 "",
                 f"Locks outside the state were not checked: {'; '.join(dict.fromkeys(failures))}.",
-                "The provider's identity needs Microsoft.Authorization/locks/read on the subscription.",
+                "The check signs in as the provider does, and needs Microsoft.Authorization/locks/read.",
             )
 
 
