@@ -51,28 +51,13 @@ def test_literal_is_unknown_exactly_where_it_is_not_constant(text, value):
     assert parse(f"x = {text}\n".encode()).literal("x") == value
 
 
-def test_references_are_found_at_any_depth():
-    value = parse(b'x = [f(a.b[each.key].id), "${module.m.out}", !c.d.e, g.h[*].id]').attributes["x"].value
-    assert {names[:2] for names in value.references()} == {
-        ("a", "b"),
-        ("each", "key"),
-        ("module", "m"),
-        ("c", "d"),
-        ("g", "h"),
-    }
-
-
 @pytest.mark.parametrize(("source", "line"), [(b"a {}\nb {\n  c = = 1\n}\n", 3), (b'{"a": 1}', 1)])
 def test_a_syntax_error_has_a_line(source, line):
     assert parse(source).error_line == line
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
-@given(
-    st.text(st.sampled_from('ab $%{}"\\\n\t\x01é#')).filter(
-        lambda text: "$${" not in text and "%%{" not in text
-    )
-)
+@given(st.text(st.sampled_from('ab $%{}"\\\n\t\x01é#')))
 def test_a_quoted_string_reads_back(text):
     assert parse(f"x = {quote(text)}\n".encode()).literal("x") == text
 

@@ -2,7 +2,6 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from tree_sitter import Node
@@ -67,16 +66,6 @@ class Expression:
             found[name if isinstance(name, str) else text_of(key)] = Expression(value)
         return found
 
-    def strings(self) -> "Iterator[Expression]":
-        """Every quoted string in this expression that has no interpolation."""
-        return (Expression(node) for node in _descendants(self._node) if node.type == "string_lit")
-
-    def references(self) -> Iterator[tuple[str, ...]]:
-        """The names in each reference, without indexes: ("azurerm_subnet", "this", "id")."""
-        for node in _descendants(self._node):
-            if node.type == "variable_expr":
-                yield (text_of(node), *_attributes_after(node))
-
 
 def span_of(node: Node) -> Span:
     return Span(node.start_byte, node.end_byte)
@@ -88,21 +77,6 @@ def text_of(node: Node) -> str:
 
 def children(node: Node, *types: str) -> list[Node]:
     return [child for child in node.children if child.type in types]
-
-
-def _descendants(node: Node) -> Iterator[Node]:
-    pending = [node]
-    while pending:
-        yield (current := pending.pop())
-        pending.extend(reversed(current.children))
-
-
-def _attributes_after(variable: Node) -> Iterator[str]:
-    step = variable.next_named_sibling
-    while step is not None and step.type in ("get_attr", "index", "comment"):
-        if step.type == "get_attr":
-            yield text_of(step.children[-1])
-        step = step.next_named_sibling
 
 
 def _unwrapped(node: Node) -> Node:

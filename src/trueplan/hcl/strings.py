@@ -4,7 +4,7 @@ import re
 import sys
 
 _ESCAPE = re.compile(r'\\(?:[nrt"\\]|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})|\$\$\{|%%\{')
-_TO_ESCAPE = re.compile(r'["\\\x00-\x1f\x7f]|[$%]\{')
+_TO_ESCAPE = re.compile(r'["\\\x00-\x1f\x7f]|(?<!\$)\$\{|(?<!%)%\{|(?<=\$\$|%%)\{')
 _MEANINGS = {r"\n": "\n", r"\r": "\r", r"\t": "\t", r"\"": '"', "\\\\": "\\", "$${": "${", "%%{": "%{"}
 _SPELLINGS = {meaning: spelling for spelling, meaning in _MEANINGS.items()}
 
@@ -15,6 +15,7 @@ def unquote(quoted: str) -> str:
 
 
 def quote(text: str) -> str:
+    """After a doubled `$` or `%`, one more would be ambiguous, so the brace is escaped instead."""
     escaped = _TO_ESCAPE.sub(lambda match: _SPELLINGS.get(match[0]) or f"\\u{ord(match[0]):04x}", text)
     return f'"{escaped}"'
 

@@ -1,0 +1,1 @@
+"""Releases clashing provider registrations from state, without unregistering anything."""

@@ -1,0 +1,74 @@
+"""Runs one job for each workspace, in parallel, and carries on past those that fail."""
+
+import signal
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Generic, NamedTuple, TypeVar
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from trueplan.errors import UserError
+from trueplan.unclash.outcome import Outcome, Status, failure
+
+_T = TypeVar("_T")
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+# On Windows, a wait without a time limit lets no signal handler run.
+_WAKE_SECONDS = 0.2
+
+
+class Job(NamedTuple, Generic[_T]):
+    directory: Path
+    workspace: str
+    work: Callable[[], _T]
+
+
+class Batch:
+    def __init__(self, workers: int) -> None:
+        self.interrupted = False
+        self._workers = workers
+
+    def run(self, title: str, jobs: list[Job[_T]]) -> list[_T | Outcome]:
+        """In the order of the jobs. One that fails or is never started gives an Outcome that says so."""
+        console = Console(stderr=True)
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+        with self._finishing_on_signal(), progress, ThreadPoolExecutor(self._workers) as pool:
+            task = progress.add_task(title, total=len(jobs))
+            futures = [pool.submit(self._attempt, job) for job in jobs]
+            pending = set(futures)
+            while pending and not self.interrupted:
+                pending = wait(pending, _WAKE_SECONDS).not_done
+                progress.update(task, completed=len(jobs) - len(pending))
+            if any(not future.done() for future in pending):
+                console.out("Finishing the workspaces that have started, so that no lock is left.")
+        return [future.result() for future in futures]
+
+    def _attempt(self, job: Job[_T]) -> _T | Outcome:
+        if self.interrupted:
+            return Outcome(job.directory, job.workspace, Status.INTERRUPTED)
+        try:
+            return job.work()
+        except UserError as error:
+            return failure(job.directory, job.workspace, error)
+        except Exception as error:  # The user must still learn what was done to the other workspaces.
+            unexpected = UserError(f"{type(error).__name__}: {error}.", "Run the command again.")
+            return failure(job.directory, job.workspace, unexpected)
+
+    @contextmanager
+    def _finishing_on_signal(self) -> Iterator[None]:
+        """The first signal lets the running jobs end, so that no lock is left. A second one ends trueplan."""
+
+        def interrupt(*_: object) -> None:
+            self.interrupted = True
+            for number in _SIGNALS:
+                signal.signal(number, signal.SIG_DFL)
+
+        previous = {number: signal.signal(number, interrupt) for number in _SIGNALS}
+        try:
+            yield
+        finally:
+            for number, handler in previous.items():
+                signal.signal(number, handler)

@@ -1,0 +1,36 @@
+"""What happened to one workspace."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from trueplan.errors import UserError
+from trueplan.unclash.commands import LockedError
+from trueplan.unclash.state import Registration
+
+
+class Status(StrEnum):
+    CLEAN = "nothing to do"
+    WOULD_RELEASE = "would release"
+    RELEASED = "released"
+    WOULD_RESTORE = "would restore"
+    RESTORED = "restored"
+    UNDECIDED = "undecided"
+    LOCKED = "locked"
+    FAILED = "failed"
+    INTERRUPTED = "not started"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    directory: Path
+    workspace: str  # Empty if the directory's workspaces are not known.
+    status: Status
+    registrations: tuple[Registration, ...] = ()
+    # Why the work is not finished, and what to do.
+    problem: str = ""
+
+
+def failure(directory: Path, workspace: str, error: UserError) -> Outcome:
+    status = Status.LOCKED if isinstance(error, LockedError) else Status.FAILED
+    return Outcome(directory, workspace, status, problem=str(error))

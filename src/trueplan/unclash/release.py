@@ -1,0 +1,67 @@
+"""Finds a root module's workspaces, and releases the clashing registrations of each."""
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import partial
+
+from trueplan.errors import UserError
+from trueplan.unclash.backup import Backups
+from trueplan.unclash.batch import Job
+from trueplan.unclash.commands import StateCommands
+from trueplan.unclash.outcome import Outcome, Status
+from trueplan.unclash.selection import Selector
+from trueplan.unclash.state import Registration, State
+
+
+@dataclass(frozen=True)
+class Release:
+    commands: StateCommands
+    selector: Selector
+    # None if nothing is to be written.
+    backups: Backups | None
+
+    def jobs(self, patterns: list[str]) -> list[Job[Outcome]]:
+        """One for each workspace that matches a pattern, or for all if there is none."""
+        directory = self.commands.directory
+        if not self.selector.configuration.root.files:
+            raise UserError("This is not a folder with a configuration.", "Name an initialised root module.")
+        return [
+            Job(directory, name, partial(self._release, name))
+            for name in self.commands.workspaces()
+            if not patterns or any(fnmatchcase(name, pattern) for pattern in patterns)
+        ]
+
+    def _release(self, workspace: str) -> Outcome:
+        data = self.commands.pull(workspace)
+        verdicts = {each: self.selector.clashes(each) for each in State(data).registrations()}
+        clashing = tuple(each for each, clashes in verdicts.items() if clashes)
+        undecided = sorted({each.namespace for each, clashes in verdicts.items() if clashes is None})
+        _require_exact(clashing, list(verdicts))
+        if not clashing:
+            status = Status.UNDECIDED if undecided else Status.CLEAN
+        elif self.backups is None:
+            status = Status.WOULD_RELEASE
+        else:
+            self._remove(workspace, data, [each.address for each in clashing], self.backups)
+            status = Status.RELEASED
+        problem = (
+            f"Whether the provider registers {', '.join(undecided)} by itself depends on a provider setting "
+            "that is not a constant in the source at hand. Say which with --mode or --namespace."
+        )
+        return Outcome(self.commands.directory, workspace, status, clashing, problem if undecided else "")
+
+    def _remove(self, workspace: str, state: bytes, addresses: list[str], backups: Backups) -> None:
+        manifest = backups.save(self.commands.directory, workspace, state, addresses)
+        self.commands.remove(workspace, addresses, private=manifest.parent)
+
+
+def _require_exact(clashing: tuple[Registration, ...], every: list[Registration]) -> None:
+    """To `state rm`, an address without a key means all instances, also those that have one."""
+    for each in clashing:
+        if not each.address.endswith("]") and any(
+            other.address.startswith(f"{each.address}[") for other in every
+        ):
+            raise UserError(
+                f"{each.address} has instances with and without a key.",
+                "Give that instance a key with `state mv`, then run the command again.",
+            )

@@ -1,0 +1,48 @@
+"""Puts released registrations back, and keeps whatever else has changed in the state since."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from trueplan.errors import UserError
+from trueplan.unclash import backup
+from trueplan.unclash.batch import Job
+from trueplan.unclash.commands import StateCommands
+from trueplan.unclash.outcome import Outcome, Status, failure
+from trueplan.unclash.state import State
+
+
+def restore_job(path: Path, commands_in: Callable[[Path], StateCommands], *, write: bool) -> Job[Outcome]:
+    try:
+        manifest, saved = backup.load(path)
+    except UserError as error:
+        unreadable = failure(path, "", error)
+        return Job(path, "", lambda: unreadable)
+    commands = commands_in(Path(manifest.directory))
+    return Job(commands.directory, manifest.workspace, partial(_restore, commands, manifest, saved, write))
+
+
+def _restore(commands: StateCommands, manifest: backup.Manifest, saved: bytes, write: bool) -> Outcome:
+    if not commands.directory.is_dir():
+        raise UserError(
+            "The folder is gone.", "Put the root module's new path into the manifest's `directory`."
+        )
+    # Most backends create a workspace that is asked for.
+    if manifest.workspace not in commands.workspaces():
+        raise UserError(
+            "The workspace is gone.", "Create it, and use `state push` on the backup's state file."
+        )
+    earlier, current = State(saved), State(commands.pull(manifest.workspace))
+    if current.lineage != earlier.lineage:
+        raise UserError(
+            "The workspace holds another state than the one that was backed up (its lineage differs).",
+            "See whether the folder is initialised with the same backend.",
+        )
+    wanted = set(manifest.addresses) - {each.address for each in current.registrations()}
+    missing = tuple(each for each in earlier.registrations() if each.address in wanted)
+    if not missing:
+        return Outcome(commands.directory, manifest.workspace, Status.CLEAN)
+    if write:
+        commands.push(manifest.workspace, current.with_instances(earlier, wanted))
+    status = Status.RESTORED if write else Status.WOULD_RESTORE
+    return Outcome(commands.directory, manifest.workspace, status, missing)
