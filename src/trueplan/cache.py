@@ -30,7 +30,7 @@ def load(kind: str, key: str) -> bytes | None:
 
 
 def store(kind: str, key: str, content: bytes) -> None:
-    """Write an entry atomically, so that parallel runs see all of it or none. A read-only cache is no error."""
+    """Write an entry atomically, for parallel runs. A cache that cannot be written is no error."""
     folder = cache_root() / _FORMAT / kind
     with contextlib.suppress(OSError):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
