@@ -83,3 +83,16 @@ def put(value: Any, path: Path, new: Any) -> Any:
 def dotted(path: Path) -> str:
     """A path without its indexes, as in `ip_configuration.subnet_id`."""
     return ".".join(step for step in path if isinstance(step, str))
+
+
+def plain(value: Any) -> Any:
+    """A value without what the provider ignores: empty parts, and the order of elements."""
+    if isinstance(value, dict):
+        return {key: part for key in sorted(value) if (part := plain(value[key])) is not None} or None
+    if isinstance(value, list):
+        return sorted(map(plain, value), key=repr) or None
+    return value or None
+
+
+def differs(first: Any, second: Any) -> bool:
+    return bool(first != second and plain(first) != plain(second))

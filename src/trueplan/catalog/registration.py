@@ -1,0 +1,65 @@
+"""The namespaces that the provider registers by itself."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+from trueplan.catalog.files import read_toml
+from trueplan.model.provider import ProviderConfig, Version, parse_version
+from trueplan.model.values import is_unknown
+
+MODES = ("none", "core", "extended", "all", "legacy")
+
+_MODES_SINCE = (4, 0, 0)
+_NONE_BY_DEFAULT_SINCE = (5, 0, 0)
+
+
+class Automatic(NamedTuple):
+    """Names in the provider's own spelling, which it compares exactly."""
+
+    certain: frozenset[str]
+    possible: frozenset[str]  # Includes the certain ones.
+
+
+@cache
+def namespaces_for(mode: str, version: Version) -> frozenset[str]:
+    """One mode's set. Before 4.0 the only set is `legacy`."""
+    names = set(_data()["sets"].get(mode, ()))
+    for step in reversed(_data()["history"]):
+        if step["set"] == mode and version < _version(step):
+            names = (names - set(step.get("added", ()))) | set(step.get("removed", ()))
+    return frozenset(names)
+
+
+def automatic_namespaces(provider: ProviderConfig, version: Version | None) -> Automatic:
+    """What one provider configuration registers, over every version and setting that is not known."""
+    versions = [version] if version else [(3, 0, 0), *map(_version, _data()["history"]), (5, 0, 0)]
+    sets = [namespaces_for(mode, each) for each in versions for mode in _modes(provider, each)]
+    listed = provider.setting("resource_providers_to_register")
+    extra = frozenset(name for name in listed if isinstance(name, str)) if isinstance(listed, list) else set()
+    return Automatic(frozenset.intersection(*sets) | extra, frozenset.union(*sets) | extra)
+
+
+def _modes(provider: ProviderConfig, version: Version) -> set[str]:
+    beta = (provider.environment or {}).get("ARM_FIVEPOINTZERO_BETA", "").lower() == "true"
+    default = "none" if beta or version >= _NONE_BY_DEFAULT_SINCE else "legacy"
+    mode = provider.setting("resource_provider_registrations", "ARM_RESOURCE_PROVIDER_REGISTRATIONS")
+    if version < _MODES_SINCE:
+        modes = {"legacy"}
+    else:
+        modes = set(MODES) if is_unknown(mode) else {str(mode or default).lower()}
+    skip = provider.setting("skip_provider_registration", "ARM_SKIP_PROVIDER_REGISTRATION")
+    # The provider refuses `skip_provider_registration` beside any mode but `legacy`.
+    if version >= _NONE_BY_DEFAULT_SINCE or "legacy" not in modes:
+        return modes
+    if is_unknown(skip):
+        return modes | {"none"}
+    return {"none"} if str(skip).lower() in ("true", "t", "1") else modes
+
+
+@cache
+def _data() -> dict[str, Any]:
+    return read_toml("registration.toml")
+
+
+def _version(step: dict[str, Any]) -> Version:
+    return parse_version(step["version"]) or (0, 0, 0)

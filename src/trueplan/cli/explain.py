@@ -1,0 +1,24 @@
+"""`trueplan explain [RULE]`."""
+
+import argparse
+import inspect
+
+from trueplan.errors import UserError
+from trueplan.rules import RULES
+from trueplan.settings_file import suggest
+
+
+def run(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="trueplan explain", description="Say what a rule does and why.")
+    parser.add_argument("rule", nargs="?", help="a rule's name; without one, list them all")
+    chosen = parser.parse_args(arguments).rule
+    texts = {rule.name: inspect.getdoc(rule) or "" for rule in RULES}
+    if chosen is None:
+        for name, text in texts.items():
+            print(f"{name:<24}{text.splitlines()[0]}")
+        print("\n`trueplan explain RULE` says more.")
+    elif chosen in texts:
+        print(f"{chosen}: {texts[chosen]}\n\nTo switch it off, set TRUEPLAN_DISABLE={chosen}.")
+    else:
+        raise UserError(f"There is no rule {chosen!r}.", suggest(chosen, texts))
+    return 0

@@ -1,0 +1,1 @@
+"""Which resources live inside which, and what a delete does to them."""

@@ -1,0 +1,23 @@
+"""The deletes of a finished plan."""
+
+from trueplan.family.fate import Deletion, Deletions
+from trueplan.model.change import Action, Change
+from trueplan.model.context import Context
+from trueplan.model.plan import Plan
+
+
+def deletions_in(plan: Plan, context: Context) -> Deletions:
+    deletions = Deletions()
+    for change in plan.changes:
+        if change.deletes and not change.deposed:
+            deletions.add(Deletion(change, context.provider_for(plan, change), context.provider_version))
+    return deletions
+
+
+def stays(change: Change) -> bool:
+    """Whether a plan counts on a stored object being there throughout."""
+    return change.action in (Action.NO_OP, Action.UPDATE, Action.UNPLANNED) and bool(change.before)
+
+
+def verb(change: Change) -> str:
+    return "replaced" if change.action is Action.REPLACE else "deleted"

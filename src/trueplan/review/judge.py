@@ -1,0 +1,39 @@
+"""Runs the rules over a finished plan, and applies the user's severities and waivers."""
+
+import json
+from dataclasses import replace
+
+from trueplan.model.context import Context
+from trueplan.model.finding import Finding, Severity
+from trueplan.model.plan import Plan
+from trueplan.rules import RULES
+from trueplan.rules.failure import blaming
+from trueplan.settings import Settings
+
+
+def judge(plan: Plan, context: Context) -> list[Finding]:
+    """Raises UserError if a rule fails."""
+    findings: list[Finding] = []
+    for rule in RULES:
+        if context.settings.enabled(rule.name):
+            with blaming(rule.name):
+                findings += rule.review(plan, context)
+    return [_as_chosen(finding, context.settings) for finding in findings]
+
+
+def _as_chosen(finding: Finding, settings: Settings) -> Finding:
+    if finding.severity is Severity.NOTE:
+        return finding
+    for waiver in settings.waivers:
+        if waiver.covers(finding.rule, finding.address):
+            message = f"{finding.message} Waived: {waiver.reason}"
+            return replace(finding, severity=Severity.NOTE, message=message, remedy="", detail=None)
+    level = settings.levels.get(finding.rule)
+    severity = finding.severity if level is None or finding.guard else Severity(level)
+    if severity is not Severity.ERROR:
+        return replace(finding, severity=severity)
+    waive = (
+        f'To waive it, add to .trueplan.toml a [[waiver]] with rule = "{finding.rule}", '
+        f"address = {json.dumps(finding.address or '*', ensure_ascii=False)} and a reason."
+    )
+    return replace(finding, severity=severity, remedy=f"{finding.remedy} {waive}".strip())
