@@ -1,0 +1,1 @@
+"""Finds and runs terraform or tofu, and reads what `init` left behind."""

@@ -1,0 +1,97 @@
+"""Checks the locked provider version against the configuration. The engine skips this for a relay."""
+
+import json
+import operator
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from trueplan.engine.lockfile import Locked
+from trueplan.errors import UserError
+from trueplan.hcl.modules import data_directory, read_module
+from trueplan.model.provider import parse_version
+
+_CONSTRAINT = re.compile(r"\s*(=|!=|>=|<=|>|<|~>)?\s*v?((\d+(?:\.\d+){0,2})(?:-[\w.-]+)?)(?:\+\S+)?\s*")
+_COMPARE = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
+_DECLARES = re.compile(rb'required_providers|provider\s+"?azurerm|"provider"\s*:')
+
+
+def check_constraints(root: Path, locked: Locked, *, tofu: bool) -> None:
+    for directory in _module_directories(root):
+        for constraints in _declared(directory, locked.source, tofu=tofu):
+            if not satisfies(locked.version, constraints):
+                raise UserError(
+                    f"The lock file selects azurerm {locked.version}, which does not match the version "
+                    f'constraint "{constraints}" in {directory}.',
+                    "Run `trueplan init -upgrade` to select a version that matches.",
+                )
+
+
+def satisfies(version: str, constraints: str) -> bool:
+    """A constraint that cannot be read is passed over: the engine reports it."""
+    parsed = [match for each in constraints.split(",") if (match := _CONSTRAINT.fullmatch(each))]
+    exact = version.partition("+")[0]
+    have = parse_version(exact) or (0, 0, 0)
+    # A pre-release is selected only by naming it.
+    if "-" in exact and parsed and not any(each[1] in (None, "=") and each[2] == exact for each in parsed):
+        return False
+    for match in parsed:
+        sign, want = match[1] or "=", parse_version(match[3]) or (0, 0, 0)
+        if sign == "~>":
+            fixed = max(match[3].count("."), 1)
+            allowed = have >= want and have[:fixed] == want[:fixed]
+        elif sign in _COMPARE:
+            allowed = _COMPARE[sign](have, want)
+        else:
+            same = have == want and exact.partition("-")[2] == match[2].partition("-")[2]
+            allowed = same == (sign == "=")
+        if not allowed:
+            return False
+    return True
+
+
+def _module_directories(root: Path) -> list[Path]:
+    """The root module, and the installed modules that are still called."""
+    try:
+        records = json.loads((data_directory(root) / "modules" / "modules.json").read_bytes())["Modules"]
+        installed = {each["Key"]: root / each["Dir"] for each in records if each["Key"]}
+    except (OSError, ValueError, KeyError, TypeError):
+        return [root]
+    called = {"": root}
+    for key in sorted(installed, key=len):
+        caller, _, name = key.rpartition(".")
+        if caller in called and _calls(called[caller], name):
+            called[key] = installed[key]
+    return list(dict.fromkeys(called.values()))
+
+
+def _calls(directory: Path, name: str) -> bool:
+    call = re.compile(rb'^\s*module\s+"?' + re.escape(name.encode()) + rb'["\s{]', re.MULTILINE)
+    files = read_module(directory, tofu=True, containing=name.encode())
+    return any(file.body.find("module", name) if file.is_json else call.search(file.source) for file in files)
+
+
+def _declared(directory: Path, source: str, *, tofu: bool) -> Iterator[str]:
+    required: dict[str, object] = {}
+    in_blocks: dict[tuple[str, object], object] = {}
+    # Override files come last, and replace what came before.
+    for file in read_module(directory, tofu=tofu, containing=b"provider"):
+        if not _DECLARES.search(file.source):
+            continue
+        for terraform in file.body.find("terraform"):
+            for block in terraform.body.find("required_providers"):
+                required |= {name: each.literal for name, each in block.body.attributes.items()}
+        for block in file.body.find("provider"):
+            if version := block.body.literal("version"):
+                in_blocks["".join(block.labels), block.body.literal("alias")] = version
+
+    def is_ours(name: str) -> bool:
+        entry = required.get(name)
+        address = entry.get("source") if isinstance(entry, dict) else None
+        return f"/{source}".endswith(f"/{str(address or name).lower()}")
+
+    found = [
+        each.get("version") if isinstance(each, dict) else each for n, each in required.items() if is_ours(n)
+    ]
+    found += [version for (name, _), version in in_blocks.items() if is_ours(name)]
+    return (each for each in found if isinstance(each, str))

@@ -1,0 +1,49 @@
+"""The azurerm entries of the dependency lock file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from trueplan.errors import UserError
+from trueplan.hcl.syntax import parse
+from trueplan.model.provider import parse_version
+
+LOCK_FILE = ".terraform.lock.hcl"
+
+
+@dataclass(frozen=True)
+class Locked:
+    source: str  # In full: HOST/hashicorp/azurerm.
+    version: str
+    hashes: tuple[str, ...]
+
+
+def read_locked(directory: Path) -> list[Locked]:
+    """Empty if there is no lock file, or no azurerm in it."""
+    path = directory / LOCK_FILE
+    try:
+        body = parse(path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise UserError(f"{path} cannot be read: {error.strerror}.", "Make it a readable file.") from error
+    if body.error_line is not None:
+        raise _damaged(path, f"a syntax error near line {body.error_line}")
+    found = []
+    for block in body.find("provider"):
+        source = "".join(block.labels).lower()
+        if source.split("/")[1:] != ["hashicorp", "azurerm"]:
+            continue
+        version, hashes = block.body.literal("version"), block.body.literal("hashes") or []
+        if not isinstance(version, str) or parse_version(version) is None:
+            raise _damaged(path, f"no valid version for azurerm in line {block.line}")
+        if not isinstance(hashes, list) or not all(isinstance(each, str) for each in hashes):
+            raise _damaged(path, f"no valid hashes for azurerm in line {block.line}")
+        found.append(Locked(source, version, tuple(hashes)))
+    return found
+
+
+def _damaged(path: Path, problem: str) -> UserError:
+    return UserError(
+        f"The lock file {path} is damaged: it has {problem}.",
+        "Restore it from version control, or delete it and run `trueplan init`.",
+    )

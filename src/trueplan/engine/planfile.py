@@ -1,0 +1,50 @@
+"""Updates our records in the state that a saved plan holds."""
+
+import base64
+import shutil
+import zipfile
+from collections.abc import Mapping
+from decimal import Decimal
+from pathlib import Path
+
+import msgspec
+
+from trueplan.model.values import Values
+from trueplan.plugin.private import with_record
+
+_STATE = "tfstate"
+
+
+def store_records(plan_file: Path, records: Mapping[tuple[str, str], Values]) -> None:
+    """Set records by resource type and ID, so that applying the plan stores them.
+
+    The protocol lets a provider write private data only when it refreshes or changes a resource, and it
+    sees the configuration only after the refresh. An encrypted plan is left as it is.
+    """
+    if not zipfile.is_zipfile(plan_file):
+        return
+    draft = plan_file.with_name(f".{plan_file.name}.trueplan")
+    try:
+        draft.touch(0o600)
+        with zipfile.ZipFile(plan_file) as old, zipfile.ZipFile(draft, "w") as new:
+            for member in old.infolist():
+                content = old.read(member)
+                new.writestr(
+                    member, _with_records(content, records) if member.filename == _STATE else content
+                )
+        shutil.copymode(plan_file, draft)
+        draft.replace(plan_file)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _with_records(content: bytes, records: Mapping[tuple[str, str], Values]) -> bytes:
+    # Decimal keeps every digit of a number.
+    state = msgspec.json.Decoder(float_hook=Decimal).decode(content)
+    for resource in state.get("resources", ()):
+        for instance in resource["instances"] if resource["type"].startswith("azurerm_") else ():
+            record = records.get((resource["type"], instance.get("attributes", {}).get("id")))
+            if record is not None and "private" in instance:
+                private = with_record(base64.b64decode(instance["private"]), record)
+                instance["private"] = base64.b64encode(private).decode()
+    return msgspec.json.Encoder(decimal_format="number").encode(state)

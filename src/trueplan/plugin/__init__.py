@@ -1,0 +1,1 @@
+"""The relay between the engine and the real provider."""

@@ -1,0 +1,52 @@
+"""What the relay saw and did during one run of the engine. The review reads it."""
+
+import threading
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from trueplan.model.change import Change
+from trueplan.model.provider import ProviderConfig
+from trueplan.model.values import Values
+from trueplan.plugin.served import Served
+
+Key = tuple[str, str]  # A resource type and an ID.
+
+
+class Correction(NamedTuple):
+    """A correction that adds no replacement."""
+
+    rule: str
+    type: str
+    id: str
+    what: str  # Completes "trueplan ...".
+    # Whether the stock engine would fail, or do harm, if it applied the plan.
+    needs_relay: bool = False
+
+
+@dataclass(eq=False)
+class Journal:
+    corrections: dict[Correction, None] = field(default_factory=dict)
+    replacements: set[Key] = field(default_factory=set)
+    records: dict[Key, Values] = field(default_factory=dict)
+    # Records that are out of date although their resource does not change.
+    rewritten: dict[Key, Values] = field(default_factory=dict)
+    _served: dict[ProviderConfig, Served] = field(default_factory=lambda: defaultdict(Served))
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def note(self, correction: Correction) -> None:
+        self.corrections[correction] = None
+
+    def served_by(self, provider: ProviderConfig) -> Served:
+        with self._lock:
+            return self._served[provider]
+
+    def provider_for(self, change: Change) -> ProviderConfig | None:
+        found = [provider for provider, served in self._served.items() if served.includes(change)]
+        return found[0] if len(found) == 1 else None
+
+    def record_for(self, change: Change) -> Values:
+        return self.records.get((change.type, change.id), {})
+
+    def replaced(self, change: Change) -> bool:
+        return (change.type, change.id) in self.replacements

@@ -1,0 +1,146 @@
+"""Corrects PlanResourceChange."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from trueplan.azure.ids import parse
+from trueplan.errors import UserError
+from trueplan.family.fate import Deletion, Deletions
+from trueplan.model.change import Action, Change
+from trueplan.model.provider import ProviderConfig
+from trueplan.model.values import UNKNOWN, Values, differs, get
+from trueplan.plugin import codec, messages
+from trueplan.plugin.journal import Correction, Journal
+from trueplan.plugin.keeping import agrees, keep_in
+from trueplan.plugin.private import read_record, with_record
+from trueplan.plugin.stage import Stage
+from trueplan.rules.failure import blaming
+from trueplan.rules.lost_child import LostChild
+from trueplan.rules.scene import Edit, Scene
+from trueplan.rules.server_filled import ServerFilled
+
+Send = Callable[[bytes], bytes]
+
+
+class Planner:
+    def __init__(self, stage: Stage, journal: Journal, deletions: Deletions) -> None:
+        self._stage = stage
+        self._journal = journal
+        self._deletions = deletions
+
+    def plan(self, provider: ProviderConfig, send: Send, data: bytes) -> bytes:
+        """The provider plans first. Its answer goes back as it is unless a rule has something to correct."""
+        answer = send(data)
+        request, response = messages.parse("ChangeRequest", data), messages.parse("PlanResponse", answer)
+        record = read_record(request.private)
+        if response.state.msgpack == request.prior.msgpack and not self._deletions and not record:
+            return answer
+        try:
+            corrected = self._correct(provider, send, request, response, record)
+        except UserError as error:
+            response.diagnostics.add(severity=messages.ERROR, summary=error.cause, detail=error.remedy)
+            return messages.dump(response)
+        if record and corrected.legacy and read_record(corrected.private) != record:
+            # The provider drops keys that it does not know, and the apply needs ours.
+            corrected.private = with_record(corrected.private, record)
+        return answer if corrected == messages.parse("PlanResponse", answer) else messages.dump(corrected)
+
+    def _correct(
+        self, provider: ProviderConfig, send: Send, request: Any, response: Any, record: Values
+    ) -> Any:
+        before, config = codec.decode(request.prior), codec.decode(request.config)
+        if before is None:
+            self._note_create(provider, request.type_name, config or {}, codec.decode(response.state) or {})
+            return response
+        change = Change(request.type_name, Action.UPDATE, before, codec.decode(response.state), config=config)
+        self._journal.records[change.type, change.id] = record
+        if codec.is_null(request.target):
+            return response
+        # One relay can see many plans, and each decides afresh.
+        self._deletions.discard(change)
+        response = self._keep(send, request, response, change, record)
+        if messages.error_text(response) or not self._stage.replaces:
+            return response
+        if _forces_replacement(before, response):
+            self._note_replaced(provider, replace(change, after=config))
+        elif self._stage.cascades and self._stage.settings.corrects(LostChild.name):
+            with blaming(LostChild.name):
+                parent = LostChild().replaced_parent(change, self._deletions)
+            if parent:
+                self._replace(change, parent.change, response)
+        return response
+
+    def _note_create(
+        self, provider: ProviderConfig, resource_type: str, config: Values, planned: Values
+    ) -> None:
+        """A tainted resource, and the second half of any replacement, is planned as if it were new."""
+        served = self._journal.served_by(provider)
+        served.add_created(resource_type, planned)
+        if self._stage.replaces and self._stage.settings.enabled(LostChild.name):
+            with blaming(LostChild.name):
+                for stored in served.named_by(resource_type, config):
+                    self._note_replaced(provider, Change(resource_type, Action.REPLACE, stored, config))
+
+    def _note_replaced(self, provider: ProviderConfig, change: Change) -> None:
+        self._deletions.add(Deletion(replace(change, action=Action.REPLACE), provider, self._stage.version))
+
+    def _keep(self, send: Send, request: Any, response: Any, change: Change, record: Values) -> Any:
+        key, before = (change.type, change.id), change.before or {}
+        failed = bool(messages.error_text(response))
+        if self._stage.settings.corrects(ServerFilled.name):
+            with blaming(ServerFilled.name):
+                if (rewritten := ServerFilled().disowned(change, record)) is not None:
+                    self._journal.rewritten[key] = rewritten
+
+        def allowed(edit: Edit) -> bool:
+            # The plugin framework refuses a planned value for an attribute that is not configured.
+            if not response.legacy and not failed and get(change.config, edit.path) is None:
+                return False
+            if self._stage.planned is not None and not agrees(self._stage.planned.get(key), edit):
+                return False
+            return failed or differs(before.get(str(edit.path[0])), get(change.after, edit.path[:1]))
+
+        scene = Scene(self._stage.settings, self._deletions, record)
+        if response.state.msgpack == request.prior.msgpack or not (
+            kept := keep_in(request.config, change, scene, allowed)
+        ):
+            return response
+        attributes = {edit.path[0] for _, edit in kept}
+        keep_in(request.target, change, scene, lambda edit: edit.path[0] in attributes and allowed(edit))
+        corrected = messages.parse("PlanResponse", send(messages.dump(request)))
+        if messages.error_text(corrected) or _forces_replacement(before, corrected):
+            # Nothing is kept of an object that is replaced, and an error must be about the user's own values.
+            return response
+        updated = differs(before, codec.decode(corrected.state))
+        for rule, edit in kept:
+            what = f"kept {rule.kept} in {edit.path[0]}"
+            self._journal.note(Correction(rule.name, change.type, change.id, what, needs_relay=updated))
+        return corrected
+
+    def _replace(self, change: Change, parent: Change, response: Any) -> None:
+        codec.encode(response.state, {**(codec.decode(response.state) or {}), "id": UNKNOWN})
+        response.requires_replace.add().steps.add(name="id")
+        self._journal.replacements.add((change.type, change.id))
+        # The engine folds warnings that have the same summary.
+        response.diagnostics.add(
+            severity=messages.WARNING,
+            summary=f"{LostChild.name}: {_named(change)} is replaced with {_named(parent)}",
+            detail=f"Azure deletes this resource when its parent is replaced:\n  {parent.id}\n"
+            f"So trueplan replaces it too. `trueplan explain {LostChild.name}` says more.",
+        )
+
+
+def _forces_replacement(before: Values, response: Any) -> bool:
+    """The engine replaces a resource only if a listed attribute really changes."""
+    planned = codec.decode(response.state) if response.requires_replace else None
+    paths = map(codec.decode_path, response.requires_replace)
+    return any(get(before, path) != get(planned, path) for path in paths)
+
+
+def _named(change: Change) -> str:
+    """Only the ID is used, because the relay cannot know which other values are sensitive."""
+    resource = parse(change.id)
+    names = [name for _, name in resource.typed_names()][2:] or [resource.name] if resource else [change.id]
+    return f"{change.type} {json.dumps('/'.join(names), ensure_ascii=False)}"

@@ -1,0 +1,19 @@
+"""What the relay is told about one run of the engine."""
+
+from dataclasses import dataclass, field
+
+from trueplan.model.provider import Version
+from trueplan.model.values import Values
+from trueplan.settings import Settings
+
+
+@dataclass(frozen=True)
+class Stage:
+    settings: Settings
+    version: Version | None
+    # Whether this run decides what to replace. An apply repeats its plan; a destroy replaces nothing.
+    replaces: bool = False
+    # False in the plan that shows what would happen without the replacements that `lost-child` adds.
+    cascades: bool = True
+    # For an apply, the planned values by type and ID. The engine plans again and expects the same.
+    planned: dict[tuple[str, str], Values] | None = field(default=None, repr=False)

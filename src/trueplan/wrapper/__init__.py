@@ -1,0 +1,1 @@
+"""A wrapped command: plan through the relay, review, then apply."""

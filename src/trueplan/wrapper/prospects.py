@@ -1,0 +1,39 @@
+"""Whether corrections can apply in a folder."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from trueplan.engine.constraints import check_constraints
+from trueplan.engine.find import Engine
+from trueplan.engine.installed import Installed, find_installed
+from trueplan.engine.overrides import overridden_by
+from trueplan.engine.remote import runs_remotely
+from trueplan.hcl.modules import data_directory
+
+_USE_CHECK = "Review its plan with `trueplan check` instead."
+
+
+class Uncorrected(NamedTuple):
+    """Why the engine runs alone."""
+
+    reason: str
+    remedy: str
+    # Whether azurerm may run all the same, so that the user must be told.
+    surprising: bool = True
+
+
+def assess(engine: Engine, root: Path, *, constraints: bool = True) -> Installed | Uncorrected:
+    """The provider to relay to. Raises UserError if it is one that the stock engine would refuse to run."""
+    if remote := runs_remotely(root, os.environ):
+        return Uncorrected(remote, _USE_CHECK)
+    if override := overridden_by(os.environ, tofu=engine.is_tofu):
+        return Uncorrected(f"azurerm is overridden by {override}", _USE_CHECK)
+    installed = find_installed(root, data_directory(root), tofu=engine.is_tofu)
+    if installed is None:
+        reason = "no azurerm provider is locked and installed here"
+        return Uncorrected(reason, "If the configuration uses it, run `trueplan init`.", surprising=False)
+    if constraints:
+        check_constraints(root, installed.locked, tofu=engine.is_tofu)
+    installed.verify()
+    return installed

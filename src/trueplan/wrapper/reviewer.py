@@ -1,0 +1,81 @@
+"""Reads a saved plan through the engine, and has the rules judge it."""
+
+import json
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from trueplan.errors import UserError
+from trueplan.model.finding import Finding
+from trueplan.model.plan import Plan
+from trueplan.model.provider import parse_version
+from trueplan.wrapper.runner import Runner
+
+if TYPE_CHECKING:
+    from trueplan.plugin.journal import Journal
+
+# From this version on, OpenTofu may need variables to open a saved plan, and accepts them beside one.
+_TOFU_EARLY_VARIABLES = (1, 8, 0)
+
+
+class Reviewer:
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+
+    def read(self, file: Path) -> Plan:
+        from trueplan.review.reader import read_plan
+
+        arguments = ["show", "-json", "-no-color", *self.variables_for_saved_plan(), str(file)]
+        shown = self._runner.capture(arguments, self._runner.stage())
+        if shown.code:
+            raise UserError(
+                f"The engine could not show the plan for review, so nothing was applied:\n{shown.errors}",
+                "Make the plan again with `trueplan plan`, in this folder and with this engine.",
+            )
+        return read_plan(shown.output, file.name)
+
+    def judge(self, plan: Plan, journal: "Journal | None", flags: list[str]) -> list[Finding]:
+        """`journal` and `flags` are those of the run that made the plan, if it was ours."""
+        from trueplan.azure.reader import Reader
+        from trueplan.model.context import Context
+        from trueplan.review.judge import judge
+
+        runner = self._runner
+        context = Context(
+            runner.settings,
+            runner.version,
+            wrapped=True,
+            refreshed=runner.invocation.switch("refresh", default=True),
+            azure=Reader(),
+            witness=journal,
+            uncorrected=cache(partial(self._without_replacements, plan, flags)) if journal else None,
+            environment=runner.environment,
+        )
+        return judge(plan, context)
+
+    def variables_for_saved_plan(self) -> list[str]:
+        runner = self._runner
+        flags = runner.invocation.only("var", "var-file")
+        if not flags or not runner.engine.is_tofu:
+            return []
+        said = runner.capture(["version"], runner.stage()).output.decode(errors="replace").split()
+        version = parse_version(said[1]) if len(said) > 1 else None
+        return flags if version is None or version >= _TOFU_EARLY_VARIABLES else []
+
+    def _without_replacements(self, plan: Plan, flags: list[str]) -> Plan:
+        """Plan again with `lost-child` adding nothing. The first plan's variables answer any prompt."""
+        runner = self._runner
+        file, variables = (runner.supervisor.folder / name for name in ("second", "second.tfvars.json"))
+        variables.write_text(
+            json.dumps({name: each for name, each in plan.variables.items() if each is not None})
+        )
+        generates = runner.invocation.only("generate-config-out")
+        kept = [word for word in flags if word not in generates]
+        arguments = ["plan", f"-var-file={variables}", *kept, "-input=false", "-no-color", f"-out={file}"]
+        planned = runner.capture(arguments, runner.stage(replaces=True, cascades=False))
+        if planned.code:
+            raise UserError(
+                f"A second plan, which checks what the corrections changed, failed:\n{planned.errors}",
+                "Nothing was applied. Run the command again.",
+            )
+        return self.read(file)

@@ -1,0 +1,101 @@
+"""Runs one engine command with a relay of its own."""
+
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
+
+from trueplan.engine.arguments import Invocation, without_argument_variables
+from trueplan.engine.find import Engine
+from trueplan.engine.handover import OUTER_REATTACH, REATTACH, cannot_start
+from trueplan.engine.installed import Installed
+from trueplan.engine.nested import guarded_path
+from trueplan.engine.overrides import own_reattachments
+from trueplan.engine.supervisor import Supervisor
+from trueplan.model.provider import parse_version
+from trueplan.plugin.process import Launch
+from trueplan.plugin.relay import Relay
+from trueplan.plugin.stage import Stage
+from trueplan.settings import Settings
+
+if TYPE_CHECKING:
+    from trueplan.plugin.journal import Journal
+
+
+class Ran(NamedTuple):
+    code: int
+    journal: "Journal"
+
+
+class Captured(NamedTuple):
+    code: int
+    output: bytes
+    errors: str
+
+
+class Runner:
+    def __init__(
+        self,
+        engine: Engine,
+        invocation: Invocation,
+        installed: Installed,
+        settings: Settings,
+        supervisor: Supervisor,
+    ) -> None:
+        self.engine = engine
+        self.invocation = invocation
+        self.settings = settings
+        self.supervisor = supervisor
+        self.version = parse_version(installed.locked.version)
+        # As the user had it, before anything of ours is added.
+        self.environment = dict(os.environ)
+        # Further variables for the engine alone.
+        self.extra_environment: dict[str, str] = {}
+        self._launch = Launch(
+            installed, invocation.directory, self.environment, supervisor.folder, supervisor.watch_provider
+        )
+
+    def stage(self, **details: Any) -> Stage:
+        return Stage(self.settings, self.version, **details)
+
+    def run(
+        self,
+        arguments: list[str],
+        stage: Stage,
+        *,
+        hints: bool = True,
+        read: Callable[[IO[bytes]], None] | None = None,
+        errors: IO[bytes] | None = None,
+    ) -> Ran:
+        """Without `hints`, the engine does not say what to run next. `read` takes its standard output."""
+        environment = without_argument_variables(self.environment, self.invocation.command, arguments[0])
+        environment |= self.extra_environment
+        if not hints:
+            environment["TF_IN_AUTOMATION"] = "1"
+        relay = Relay(self._launch, stage, start_provider=arguments[0] not in ("show", "version"))
+        try:
+            environment[OUTER_REATTACH] = self.environment.get(REATTACH, "")
+            environment[REATTACH] = json.dumps(own_reattachments(self.environment) | relay.reattachment())
+            environment["PATH"] = guarded_path(self.engine, self.supervisor.folder, self.environment)
+            command = [self.engine.path, *self.invocation.leading, *arguments]
+            code = self.supervisor.run(command, environment, started=relay.serve, read=read, errors=errors)
+        except OSError as error:
+            raise cannot_start(self.engine, error) from error
+        finally:
+            relay.close()
+        for trace in relay.stack_traces:
+            print(f"\nStack trace from the azurerm provider, which crashed:\n\n{trace}\n", file=sys.stderr)
+        if relay.failures and code:
+            raise relay.failures[0]
+        return Ran(code, relay.journal)
+
+    def capture(self, arguments: list[str], stage: Stage) -> Captured:
+        """Run a command of our own, out of the user's sight."""
+        output: list[bytes] = []
+        with tempfile.TemporaryFile(dir=self.supervisor.folder) as errors:
+            ran = self.run(arguments, stage, read=lambda stream: output.append(stream.read()), errors=errors)
+            self.supervisor.resume()
+            errors.seek(0)
+            return Captured(ran.code, b"".join(output), errors.read().decode(errors="replace").strip())

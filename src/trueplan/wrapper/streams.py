@@ -1,0 +1,55 @@
+"""Makes the output of "plan, then apply the saved plan" that of one `apply` or `destroy`."""
+
+import contextlib
+import json
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO, Any
+
+_APPLY_COMPLETE = re.compile(rb"Apply complete! Resources: (?:\d+ \w+, )*(\d+ destroyed)")
+
+
+def apply_output(*, as_json: bool, destroy: bool) -> Callable[[IO[bytes]], None] | None:
+    """What copies the second stage's output to ours. None if the engine can write there itself."""
+    if not as_json and not destroy:
+        return None
+    return lambda stream: _write(_events(stream, destroy=destroy) if as_json else _destroy_text(stream))
+
+
+def _destroy_text(lines: Iterable[bytes]) -> Iterator[bytes]:
+    """A destroy has a summary of its own, and lists no outputs after it."""
+    finished = False
+    for line in lines:
+        if not finished:
+            plain = re.sub(rb"\x1b\[[\d;]*m", b"", line)
+            finished = _APPLY_COMPLETE.match(plain) is not None
+            yield _as_destroy(line) if finished else line
+        elif line == b"\x1b[0m":
+            yield line
+
+
+def _events(lines: Iterable[bytes], *, destroy: bool) -> Iterator[bytes]:
+    """The plan has already announced the version and the changes."""
+    for line in lines:
+        event: Any = {}
+        with contextlib.suppress(ValueError):
+            event = json.loads(line)
+        kind = event.get("type") if isinstance(event, dict) else None
+        if kind in ("version", "planned_change") or (destroy and kind == "outputs"):
+            continue
+        if destroy and kind == "change_summary":
+            line = _as_destroy(line).replace(b'"operation":"apply"', b'"operation":"destroy"')
+        yield line
+
+
+def _as_destroy(line: bytes) -> bytes:
+    return _APPLY_COMPLETE.sub(rb"Destroy complete! Resources: \1", line)
+
+
+def _write(lines: Iterable[bytes]) -> None:
+    """If our own output is closed, the apply still runs to its end."""
+    for line in lines:
+        with contextlib.suppress(OSError):
+            while line:
+                line = line[os.write(1, line) :]
