@@ -154,8 +154,10 @@ def measure(path: Path, stacks: int) -> tuple[float, float, float]:
     """Wall seconds, CPU seconds and peak megabytes of one run, which must find every planted fault."""
     report = path.with_name("report.json")
     command = [sys.executable, "-m", "trueplan", "check", path.name, "--format=json", f"--output={report}"]
+    # An installed package has its bytecode; a checkout may not.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(path.parent)}
     started = time.perf_counter()
-    process = subprocess.Popen(command, cwd=path.parent)
+    process = subprocess.Popen(command, cwd=path.parent, env=environment)
     _, status, usage = os.wait4(process.pid, 0)
     wall = time.perf_counter() - started
     process.returncode = os.waitstatus_to_exitcode(status)
@@ -179,7 +181,7 @@ def main() -> None:
             # Linux counts a parent's peak memory in its child's, so this process must stay small.
             with ProcessPoolExecutor(1) as pool:
                 pool.submit(write_plan, path, stacks).result()
-            runs = [measure(path, stacks) for _ in range(options.runs)]
+            _warm_up, *runs = (measure(path, stacks) for _ in range(options.runs + 1))
             wall, cpu, memory = map(statistics.median, zip(*runs, strict=True))
             size = path.stat().st_size / 1e6
         print(f"| {stacks * PER_STACK:,} | {size:.2f} MB | {wall:.2f} s | {cpu:.2f} s | {memory:.0f} MB |")

@@ -80,6 +80,10 @@ def test_data_sources_and_ephemeral_resources_are_left_out():
     assert changes_of([entry("data.azurerm_x.a", "read"), ephemeral], [stored("data.azurerm_x.b")]) == []
 
 
+def test_an_unknown_mode_does_not_hide_a_resource():
+    assert len(changes_of([entry("azurerm_x.a", "delete", OLD) | {"mode": "Managed "}])) == 1
+
+
 def test_a_deposed_object_is_told_from_the_current_one():
     deposed = entry("azurerm_x.a", "delete", OLD) | {"deposed": "00aa"}
     state = [stored("azurerm_x.a", NEW, ["azurerm_x.now"]), stored("azurerm_x.a", OLD, ["azurerm_x.then"])]

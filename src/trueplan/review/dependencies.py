@@ -22,7 +22,7 @@ class Dependencies:
         for resource in stored:
             block = block_of(resource.address)
             self._stored.setdefault(block, set()).update(map(block_of, resource.depends_on or ()))
-            if resource.mode == "managed":
+            if resource.is_managed:
                 self._managed.add(block)
         for change in planned:
             # A resource that is not planned again still names a moved one by its old address.

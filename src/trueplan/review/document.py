@@ -23,20 +23,25 @@ class Diff(Struct, gc=False):
     importing: dict[str, Raw] | None = None
 
 
-class ResourceChange(Struct, gc=False):
+class Resource(Struct, gc=False):
     address: str
     type: str
-    change: Diff
     mode: str = "managed"
+
+    @property
+    def is_managed(self) -> bool:
+        """An unknown mode counts as managed: leaving a resource out could make a plan look clean."""
+        return self.mode not in ("data", "ephemeral")
+
+
+class ResourceChange(Resource, kw_only=True):
+    change: Diff
     previous_address: str | None = None
     deposed: str | None = None
     action_reason: str | None = None
 
 
-class StoredResource(Struct, gc=False):
-    address: str
-    type: str
-    mode: str = "managed"
+class StoredResource(Resource):
     values: Raw = _NULL
     sensitive_values: Raw = _NULL
     depends_on: tuple[str, ...] | None = None

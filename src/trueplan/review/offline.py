@@ -12,6 +12,7 @@ from trueplan.report import Result
 from trueplan.report.locate import located
 from trueplan.review.discovery import Candidate, configuration_of, nearby_folders
 from trueplan.review.judge import judge
+from trueplan.review.reader import collector_paused
 from trueplan.review.refusals import UnrelatedFileError
 from trueplan.review.sources import display_name, load_plan
 from trueplan.settings_file import load_settings
@@ -37,6 +38,7 @@ class Outcome(NamedTuple):
     report_only: bool = False
 
 
+@collector_paused()
 def review(candidate: Candidate, directory: Path | None, version: Version | None) -> Outcome | None:
     """None if a search came across a file that has nothing to do with the engine."""
     name = display_name(candidate.path)

@@ -3,6 +3,7 @@
 import gc
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import msgspec
@@ -39,13 +40,23 @@ _ACTIONS: dict[tuple[str, ...], tuple[Action, ...]] = {
 }
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A plan is millions of objects without cycles, and looking for some takes longer than making them."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
+@collector_paused()
 def read_plan(data: bytes, name: str) -> Plan:
     """Raises UserError, which calls the input `name`, for anything but one whole plan."""
     if len(data) > refusals.MAX_BYTES:
         raise refusals.too_large(name)
-    # Decoded JSON has no cycles, and looking for them would take longer than the decoding.
-    collecting = gc.isenabled()
-    gc.disable()
     try:
         return _Reader(_supported(find_document(data, name), name), name).plan()
     except RecursionError:
@@ -54,9 +65,6 @@ def read_plan(data: bytes, name: str) -> Plan:
         raise refusals.wrong_encoding(name) from None
     except msgspec.DecodeError as error:
         raise refusals.undecodable(name, str(error)) from None
-    finally:
-        if collecting:
-            gc.enable()
 
 
 def _supported(document: Document, name: str) -> Document:
@@ -81,9 +89,9 @@ class _Reader:
         self._dependencies = Dependencies(stored, document.resource_changes or (), self._declarations)
 
     def plan(self) -> Plan:
-        entries = [each for each in self._document.resource_changes or () if each.mode == "managed"]
+        entries = [each for each in self._document.resource_changes or () if each.is_managed]
         changes = [change for entry in entries for change in self._planned(entry)]
-        changes += [self._left_out(each) for each in self._unplanned.values() if each.mode == "managed"]
+        changes += [self._left_out(each) for each in self._unplanned.values() if each.is_managed]
         return Plan(
             changes=changes,
             providers=self._declarations.azurerm_providers(),
