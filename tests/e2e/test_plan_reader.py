@@ -89,6 +89,13 @@ def test_actions_and_edges(applied):
     assert not changes["new"].is_sensitive(("input", "id"))
 
 
+def test_a_folder_of_binary_plans(applied):
+    (applied.directory / "plans").mkdir()
+    for name in ("first", "second.out"):
+        applied.stock("plan", f"-out=plans/{name}")
+    assert applied.trueplan("check", ".").stdout.endswith("2 plans: 2 clean.\n")
+
+
 def test_what_is_mistaken_for_a_plan(applied, monkeypatch):
     for arguments, kind in [
         (("show", "-json"), "a state file"),

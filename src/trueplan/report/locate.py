@@ -4,14 +4,11 @@ import contextlib
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from trueplan.hcl.addresses import parse_address
+from trueplan.hcl.modules import Configuration, Declaration
 from trueplan.model.change import block_of
 from trueplan.model.finding import Finding
-
-if TYPE_CHECKING:
-    from trueplan.hcl.modules import Configuration, Declaration
 
 
 def located(findings: list[Finding], directory: Path) -> list[Finding]:
@@ -19,9 +16,6 @@ def located(findings: list[Finding], directory: Path) -> list[Finding]:
     blocks = {block_of(finding.address) for finding in findings if finding.address}
     if not blocks:
         return findings
-    # A clean plan does not pay for loading the parser.
-    from trueplan.hcl.modules import Configuration
-
     # Whoever has `.tofu` files runs the engine that reads them.
     configuration = Configuration(directory, tofu=True)
     places = {
@@ -37,7 +31,7 @@ def located(findings: list[Finding], directory: Path) -> list[Finding]:
     ]
 
 
-def _declaration(configuration: "Configuration", address: str) -> "Declaration | None":
+def _declaration(configuration: Configuration, address: str) -> Declaration | None:
     """A module that is not the user's own is not in their repository, so the call to it stands in."""
     parsed = parse_address(address)
     if parsed is None:

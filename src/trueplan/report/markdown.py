@@ -14,9 +14,9 @@ from trueplan.report.spelling import spellings
 MAX_BYTES = 60_000
 _MAX_TREE_LINES = 50
 
-# A rule's own code span with the punctuation around it, or a word.
-_TOKEN = re.compile(r"(\(?)`([^`]+)`([).,;:]*)(?!\S)|\S+")
-_ORDINARY = re.compile(r"\(?[^\W_]+(?:['-][^\W_]+)*\)?")
+# A rule's own code span with the punctuation around it, or a setting such as `a = 1`, or a word.
+_TOKEN = re.compile(r"(\(?)`([^`]+)`([).,;:]*)(?!\S)|(?:\w+ = )?\S+")
+_ORDINARY = re.compile(r"""[("]?[^\W_]+(?:['-][^\W_]+)*[)"]?""")
 _RISKY = re.compile(r"[`<]|\]\(")
 
 
