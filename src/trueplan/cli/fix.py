@@ -1,0 +1,93 @@
+"""`trueplan fix`: edits the configuration so that the stock engine plans correctly."""
+
+import sys
+from pathlib import Path
+
+from trueplan.cli.options import Parser, folder, version
+from trueplan.engine.lockfile import read_locked
+from trueplan.errors import UserError
+from trueplan.fix import patch
+from trueplan.fix.diff import diff
+from trueplan.fix.outcome import Advice
+from trueplan.fix.propose import propose
+from trueplan.hcl.modules import Configuration, configuration_paths
+from trueplan.model.context import Context
+from trueplan.model.provider import parse_version
+from trueplan.report.plain import plain
+from trueplan.review.discovery import configuration_of
+from trueplan.review.sources import load_plan
+from trueplan.settings_file import load_settings
+
+
+def run(arguments: list[str]) -> int:
+    options = _parser().parse_args(arguments)
+    directory = options.dir or configuration_of(options.plan) or Path()
+    plan = load_plan(options.plan, directory)
+    if not configuration_paths(directory, tofu=True):
+        raise UserError(
+            f"There is no configuration to edit in {directory.absolute()}.",
+            "Name the root module that the plan was made from with --dir.",
+        )
+    locked = read_locked(directory)
+    context = Context(
+        settings=load_settings(directory),
+        provider_version=options.provider_version or (parse_version(locked[0].version) if locked else None),
+    )
+    # Whoever has `.tofu` files runs the engine that reads them, unless the lock file is Terraform's.
+    tofu = not locked or not all(each.source.startswith("registry.terraform.io/") for each in locked)
+    proposal = propose(
+        plan, Configuration(directory, tofu=tofu), context, uncertain=options.include_uncertain
+    )
+    patches = patch.patches(proposal.edits)
+    if options.write:
+        patch.write(patches)
+
+    # Bytes, so that the diff keeps each file's line ends and encoding.
+    sys.stdout.buffer.write(diff(patches, plan))
+    sys.stdout.flush()
+    for caution in dict.fromkeys(each for edit in proposal.edits for each in edit.cautions):
+        _say(f"Note: {caution}")
+    for advice in proposal.advice:
+        _advise(advice)
+    _say(_summary(len(patches), len(proposal.advice), written=options.write))
+    return 2 if proposal.advice else 0
+
+
+def _parser() -> Parser:
+    parser = Parser(
+        prog="trueplan fix",
+        description="Print the edits after which the stock engine plans correctly, as a diff.",
+        epilog="Exits with 0 if the edits cover everything, 2 if something is left for you, 1 on an error.",
+    )
+    add = parser.add_argument
+    add("plan", metavar="PLAN", help="the output of `show -json`, - for standard input, or a binary plan")
+    add("--write", action="store_true", help="make the edits: all of them, or none")
+    add("--dir", type=folder, help="the plan's root module (default: the one nearest to the plan)")
+    add("--provider-version", type=version, metavar="X.Y.Z", help="of azurerm (default: the lock file's)")
+    add(
+        "--include-uncertain",
+        action="store_true",
+        help="also edit for values that Azure only may have filled, and children that it only may delete",
+    )
+    return parser
+
+
+def _advise(advice: Advice) -> None:
+    _say(f"No safe edit ({advice.rule}):")
+    for address in filter(None, advice.addresses):
+        _say(f"  {address}")
+    for sentence in filter(None, (advice.reason, advice.instead)):
+        _say(f"    {sentence}")
+
+
+def _summary(files: int, left: int, *, written: bool) -> str:
+    counted = "1 file" if files == 1 else f"{files} files"
+    if not files:
+        return "No file was changed." if left else "Nothing to fix."
+    if written:
+        return f"Changed {counted}. Make a new plan: the saved one does not have these edits."
+    return f"{counted} would change. Run again with --write to make the edits."
+
+
+def _say(line: str) -> None:
+    print(plain(line), file=sys.stderr)

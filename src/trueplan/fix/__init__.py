@@ -1,0 +1,1 @@
+"""Turns findings into edits that make the stock engine plan correctly."""
