@@ -46,6 +46,12 @@ def _plan(outcome: Outcome) -> Text:
     return Text(_BULK.sub("", "\n".join(lines)) or "No changes.")
 
 
+def _next_plan(outcome: Outcome) -> Text:
+    if outcome.afterwards:
+        return _plan(outcome.afterwards)
+    return Text("Not run." if outcome.code else "")
+
+
 def _writes(outcome: Outcome) -> Text:
     """Each kind of write once, by the last two segments of its path."""
     lines = {
@@ -70,14 +76,14 @@ def _verdict(outcome: Outcome) -> Text:
     last = outcome.afterwards or outcome
     if last.code or not last.planned:
         return Text(f"Wrong: exit code {last.code}", "bold red")
-    count = len(last.planned)
-    return Text(f"Wrong: {count} change{'s' if count > 1 else ''} that nobody asked for", "bold red")
+    fault = "the apply left work undone" if outcome.afterwards else "nothing needs to change"
+    return Text(f"Wrong: {fault}", "bold red")
 
 
 _ROWS: dict[str, Callable[[Outcome], Text]] = {
     "Plan": _plan,
     "Messages": _messages,
     "Writes to Azure": _writes,
-    "Next plan": lambda outcome: _plan(outcome.afterwards) if outcome.afterwards else Text(),
+    "Next plan": _next_plan,
     "Result": _verdict,
 }
