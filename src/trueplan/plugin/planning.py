@@ -10,16 +10,14 @@ from trueplan.errors import UserError
 from trueplan.family.fate import Deletion, Deletions
 from trueplan.model.change import Action, Change
 from trueplan.model.provider import ProviderConfig
-from trueplan.model.values import UNKNOWN, Values, differs, get
+from trueplan.model.values import UNKNOWN, Values
 from trueplan.plugin import codec, messages
-from trueplan.plugin.journal import Correction, Journal
-from trueplan.plugin.keeping import agrees, keep_in
+from trueplan.plugin.journal import Journal
+from trueplan.plugin.keeping import Keeper, forces_replacement
 from trueplan.plugin.private import read_record, with_record
 from trueplan.plugin.stage import Stage
 from trueplan.rules.failure import blaming
 from trueplan.rules.lost_child import LostChild
-from trueplan.rules.scene import Edit, Scene
-from trueplan.rules.server_filled import ServerFilled
 
 Send = Callable[[bytes], bytes]
 
@@ -29,6 +27,7 @@ class Planner:
         self._stage = stage
         self._journal = journal
         self._deletions = deletions
+        self._keeper = Keeper(stage, journal, deletions)
 
     def plan(self, provider: ProviderConfig, send: Send, data: bytes) -> bytes:
         """The provider plans first. Its answer goes back as it is unless a rule has something to correct."""
@@ -60,10 +59,10 @@ class Planner:
             return response
         # One relay can see many plans, and each decides afresh.
         self._deletions.discard(change)
-        response = self._keep(send, request, response, change, record)
+        response = self._keeper.plan_again(send, request, response, change, record)
         if messages.error_text(response) or not self._stage.replaces:
             return response
-        if _forces_replacement(before, response):
+        if forces_replacement(before, response):
             self._note_replaced(provider, replace(change, after=config))
         elif self._stage.cascades and self._stage.settings.corrects(LostChild.name):
             with blaming(LostChild.name):
@@ -86,39 +85,6 @@ class Planner:
     def _note_replaced(self, provider: ProviderConfig, change: Change) -> None:
         self._deletions.add(Deletion(replace(change, action=Action.REPLACE), provider, self._stage.version))
 
-    def _keep(self, send: Send, request: Any, response: Any, change: Change, record: Values) -> Any:
-        key, before = (change.type, change.id), change.before or {}
-        failed = bool(messages.error_text(response))
-        if self._stage.settings.corrects(ServerFilled.name):
-            with blaming(ServerFilled.name):
-                if (rewritten := ServerFilled().disowned(change, record)) is not None:
-                    self._journal.rewritten[key] = rewritten
-
-        def allowed(edit: Edit) -> bool:
-            # The plugin framework refuses a planned value for an attribute that is not configured.
-            if not response.legacy and not failed and get(change.config, edit.path) is None:
-                return False
-            if self._stage.planned is not None and not agrees(self._stage.planned.get(key), edit):
-                return False
-            return failed or differs(before.get(str(edit.path[0])), get(change.after, edit.path[:1]))
-
-        scene = Scene(self._stage.settings, self._deletions, record)
-        if response.state.msgpack == request.prior.msgpack or not (
-            kept := keep_in(request.config, change, scene, allowed)
-        ):
-            return response
-        attributes = {edit.path[0] for _, edit in kept}
-        keep_in(request.target, change, scene, lambda edit: edit.path[0] in attributes and allowed(edit))
-        corrected = messages.parse("PlanResponse", send(messages.dump(request)))
-        if messages.error_text(corrected) or _forces_replacement(before, corrected):
-            # Nothing is kept of an object that is replaced, and an error must be about the user's own values.
-            return response
-        updated = differs(before, codec.decode(corrected.state))
-        for rule, edit in kept:
-            what = f"kept {rule.kept} in {edit.path[0]}"
-            self._journal.note(Correction(rule.name, change.type, change.id, what, needs_relay=updated))
-        return corrected
-
     def _replace(self, change: Change, parent: Change, response: Any) -> None:
         codec.encode(response.state, {**(codec.decode(response.state) or {}), "id": UNKNOWN})
         response.requires_replace.add().steps.add(name="id")
@@ -130,13 +96,6 @@ class Planner:
             detail=f"Azure deletes this resource when its parent is replaced:\n  {parent.id}\n"
             f"So trueplan replaces it too. `trueplan explain {LostChild.name}` says more.",
         )
-
-
-def _forces_replacement(before: Values, response: Any) -> bool:
-    """The engine replaces a resource only if a listed attribute really changes."""
-    planned = codec.decode(response.state) if response.requires_replace else None
-    paths = map(codec.decode_path, response.requires_replace)
-    return any(get(before, path) != get(planned, path) for path in paths)
 
 
 def _named(change: Change) -> str:

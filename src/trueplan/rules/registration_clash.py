@@ -96,8 +96,6 @@ class RegistrationClash(Rule):
                 "This unregisters the namespace and its features for the whole subscription.",
                 "If others use it, apply with trueplan or release it with `trueplan unclash`.",
             )
-        elif _dropped_features(change):
-            yield _features_warning(change)
 
 
 def origin_of(record: Values) -> str | None:
