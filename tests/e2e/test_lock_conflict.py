@@ -4,6 +4,8 @@ import json
 import re
 from pathlib import Path
 
+import pytest
+
 from trueplan.sandbox.api import SECRET
 
 EDITS = (Path(__file__).with_name("lock_conflict") / "main.tf").read_text()
@@ -90,7 +92,9 @@ def test_locks_outside_the_state_stop_just_the_edits_that_azure_refuses(workspac
     }
 
 
-def test_a_lock_in_the_state_refuses_until_the_plan_removes_it_first(workspace, sandbox):
+@pytest.fixture
+def locked(workspace, sandbox):
+    """Two identities in a group whose ReadOnly lock is in the state."""
     group = sandbox.seed_group("rg")
     ws = workspace(MANAGED)
     ws.env["TF_VAR_group"] = group
@@ -103,19 +107,24 @@ def test_a_lock_in_the_state_refuses_until_the_plan_removes_it_first(workspace, 
             "azurerm_management_lock.frozen[0]": sandbox.add_lock(group, "ReadOnly", "frozen"),
         }
     )
+    return ws
 
-    plan = json.dumps(ws.stock.plan("-var=edited=true"))
+
+def test_a_lock_in_the_state_stops_check_and_a_saved_plan(locked, sandbox):
+    plan = json.dumps(locked.stock.plan("-var=edited=true"))
     sandbox.clear_log()
-    found = lock_findings(ws.trueplan("check", "--format=json", "-", stdin=plan, code=2).stdout)
+    found = lock_findings(locked.trueplan("check", "--format=json", "-", stdin=plan, code=2).stdout)
     assert [each["severity"] for each in found.values()] == ["error", "error"]
     assert all("azurerm_management_lock.frozen[0]" in each["message"] for each in found.values())
     assert not sandbox.requests
-    assert "ReadOnly lock" in ws.trueplan("apply", "tfplan", code=1).text
+    assert "ReadOnly lock" in locked.trueplan("apply", "tfplan", code=1).text
     assert lock_listings(sandbox) == [200] and not sandbox.writes
-    assert "ScopeLocked" in ws.stock("apply", "tfplan", code=1).text
+    assert "ScopeLocked" in locked.stock("apply", "tfplan", code=1).text
 
+
+def test_no_finding_when_the_plan_removes_the_lock_first(locked, sandbox):
     sandbox.clear_log()
-    run = ws.trueplan(*APPLY, "-var=edited=true", "-var=locked=false")
+    run = locked.trueplan(*APPLY, "-var=edited=true", "-var=locked=false")
     assert "lock-conflict" not in run.text
     assert sandbox.writes[0].path.endswith("/locks/frozen")
     assert [each.status < 300 for each in sandbox.writes] == [True] * 3
