@@ -1,0 +1,1 @@
+"""Times trueplan beside the stock engine, against the sandbox."""
