@@ -173,3 +173,17 @@ def test_ctrl_c_lets_a_remote_write_finish_and_starts_no_other(bare):
     assert "Released: 1; not started: 1." in output
     assert (namespaces_in(backend.state), backend.locked) == ([SAAS], False)
     assert left(local) == [FACTORY, SAAS]
+
+
+def test_a_backend_that_does_not_answer_is_given_up(bare):
+    with http_backend(state_of(registrations(BOTH))) as backend:
+        ws = bare({}, backend.configuration)
+        ws.stock("init")
+        run = ws.trueplan("unclash", ".", VERSION, "--write", "--timeout=2", code=1)
+    assert "was stopped after 2 s" in run.stdout
+
+
+def test_an_address_that_would_take_other_instances_along_is_not_removed(bare):
+    ws = bare({"default": state_of(registrations({None: FACTORY, "a": SAAS}))})
+    assert "with and without a key" in ws.trueplan("unclash", ".", VERSION, "--write", code=1).stdout
+    assert left(ws) == [FACTORY, SAAS]

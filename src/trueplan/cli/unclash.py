@@ -68,8 +68,7 @@ def _release(options: argparse.Namespace, commands: _Commands, batch: Batch, *, 
     outcomes += batch.run("Releasing" if backups else "Reading states", jobs)
     print_outcomes(outcomes)
     if backups and backups.folder:
-        say(f"Backups: {backups.folder}")
-        say("To undo this run: trueplan unclash --write --restore THAT_FOLDER")
+        say(f"Backups (to undo this run, give the folder to --restore): {backups.folder}")
     print_entries(outcomes, {each: root.selector.configuration for each, root in roots.items()})
     return outcomes
 

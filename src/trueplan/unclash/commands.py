@@ -16,6 +16,7 @@ _UNWANTED = ("TF_CLI_ARGS", "TF_LOG", "TF_LOG_CORE")
 _DECORATION = re.compile(r"\x1b\[[0-9;]*m|[│╷╵]")
 _LISTED = re.compile(r"^[* ] (\S+)\r?$", re.MULTILINE)
 _REMOVED = re.compile(r"^Removed ", re.MULTILINE)
+_CAUSE = re.compile(r"^ *(Error\b|Failed to )", re.MULTILINE)
 _LOCKED = "Error acquiring the state lock"
 _LOCK_FACT = re.compile(r"\b(ID|Operation|Who): +(\S+)")
 _MESSAGE_LENGTH = 400
@@ -114,5 +115,6 @@ def _failure(command: str, output: str) -> UserError:
 
 def _shortened(output: str) -> str:
     # Warnings come first, and are not why it failed.
-    line = " ".join(output[max(output.find("Error: "), 0) :].split())
+    cause = _CAUSE.search(output)
+    line = " ".join(output[cause.start() if cause else 0 :].split())
     return line if len(line) <= _MESSAGE_LENGTH else f"{line[:_MESSAGE_LENGTH]} [...]"
