@@ -1,6 +1,6 @@
 """Times `trueplan check` on generated plans: python benchmarks/check.py [RESOURCES...] [--runs N]
 
-A plan is a number of stacks, each a module instance of 10 resources with the provider's usual attributes.
+A plan is a number of stacks, each a module instance of 10 resources, padded to a realistic size.
 One stack in 100 has a tainted registry (two `lost-child` errors); one in 10 has a tag edit on everything.
 """
 
@@ -21,7 +21,7 @@ PROVIDER = "registry.terraform.io/hashicorp/azurerm"
 TAGS = {"environment": "production", "owner": "platform", "cost-centre": "4711"}
 PER_STACK = 10
 LOST_PER_TAINT = 2
-# The attributes that a configuration leaves at their defaults: most of any real resource.
+# Stand-ins for the attributes that a configuration leaves at their defaults: most of any real resource.
 DEFAULTS: dict[str, Any] = {
     **{f"feature_{n}_enabled": n % 2 == 0 for n in range(8)},
     **{f"optional_setting_{n}": "" for n in range(5)},
