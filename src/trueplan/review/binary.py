@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from google.protobuf.empty_pb2 import Empty
 from google.protobuf.unknown_fields import UnknownFieldSet
@@ -65,7 +66,8 @@ def _has_errored(plan: Path | bytes) -> bool:
             message.ParseFromString(member.read(refusals.MAX_BYTES))
     except Exception:  # zipfile has no common base class for what a damaged archive raises.
         return False
-    return any(field.field_number == _ERRORED and field.data == 1 for field in UnknownFieldSet(message))
+    fields: Any = UnknownFieldSet(message)  # Its type stubs lack iteration.
+    return any(field.field_number == _ERRORED and field.data == 1 for field in fields)
 
 
 @contextmanager
