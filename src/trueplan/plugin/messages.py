@@ -12,8 +12,11 @@ PLAN = _SERVICE + "PlanResourceChange"
 APPLY = _SERVICE + "ApplyResourceChange"
 IMPORT = _SERVICE + "ImportResourceState"
 STOP = _SERVICE + "Stop"
-SCHEMA = _SERVICE + "GetSchema"
-IDENTITY_SCHEMAS = _SERVICE + "GetResourceIdentitySchemas"
+# Calls whose answer depends on the provider's build alone, each with the message of its response.
+SCHEMAS = {
+    _SERVICE + "GetSchema": "SchemaResponse",
+    _SERVICE + "GetResourceIdentitySchemas": "IdentitySchemasResponse",
+}
 # Any provider process can answer these, however it is configured.
 STATELESS = frozenset(
     _SERVICE + name
@@ -25,7 +28,7 @@ STATELESS = frozenset(
     )
 )
 # Calls known to have one request and one response. The rest are relayed as streams, which fits any call.
-UNARY = STATELESS | {CONFIGURE, UPGRADE, READ, PLAN, APPLY, IMPORT, STOP, SCHEMA, IDENTITY_SCHEMAS}
+UNARY = STATELESS | {CONFIGURE, UPGRADE, READ, PLAN, APPLY, IMPORT, STOP, *SCHEMAS}
 UNARY |= {_SERVICE + "ReadDataSource", _SERVICE + "UpgradeResourceIdentity"}
 STDIO = "/plugin.GRPCStdio/StreamStdio"
 BROKER = "/plugin.GRPCBroker/StartStream"

@@ -10,8 +10,6 @@ from trueplan.plugin import codec, messages
 from trueplan.plugin.client import Client
 from trueplan.plugin.process import Launch, ProviderProcess
 
-_SCHEMA_RESPONSES = {messages.SCHEMA: "SchemaResponse", messages.IDENTITY_SCHEMAS: "IdentitySchemasResponse"}
-
 
 class Provider:
     """A configured process. Provider blocks share one only if they are configured with the same bytes."""
@@ -41,7 +39,7 @@ class Pool:
             key = self._schema_key(method, request)
             if (response := cache.load("schemas", key)) is None:
                 response = self.any_client().call(method, request)
-                if not messages.parse(_SCHEMA_RESPONSES[method], response).diagnostics:
+                if not messages.parse(messages.SCHEMAS[method], response).diagnostics:
                     cache.store("schemas", key, response)
             self._schemas[method] = response
         return self._schemas[method]

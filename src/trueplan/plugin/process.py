@@ -1,4 +1,4 @@
-"""Starts and ends one provider process. It imports no gRPC, so a provider can start while that loads."""
+"""Starts and ends one provider process. It imports little, so that a provider can start early."""
 
 import contextlib
 import fcntl

@@ -18,12 +18,9 @@ if TYPE_CHECKING:
     from trueplan.plugin.router import Corrector, Session
     from trueplan.plugin.server import Server
 
-# gRPC would log to standard error, and try to prepare for a fork whenever a process is started.
-_GRPC_ENVIRONMENT = {"GRPC_VERBOSITY": "NONE", "GRPC_ENABLE_FORK_SUPPORT": "0"}
-
 
 class Relay:
-    """It listens at once and serves later, so that the engine and the provider start while gRPC is loaded."""
+    """It listens at once and serves later, so that the engine and the provider start while the rules load."""
 
     def __init__(self, launch: Launch, stage: Stage, *, start_provider: bool) -> None:
         self._folder = Path(tempfile.mkdtemp(prefix="", dir=launch.folder))
@@ -51,13 +48,11 @@ class Relay:
         return {self._launch.installed.locked.source: entry}
 
     def serve(self) -> None:
-        for name, value in _GRPC_ENVIRONMENT.items():
-            os.environ.setdefault(name, value)
         from trueplan.plugin.router import Corrector
         from trueplan.plugin.server import Server
 
         self._corrector = Corrector(self._stage)
-        self._server = Server(self._listener, self._folder, self._open_session)
+        self._server = Server(self._listener, self._open_session)
 
     def close(self) -> None:
         if self._server:

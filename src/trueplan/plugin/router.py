@@ -1,14 +1,13 @@
 """Sends each call of one engine connection to the right process, through the right correction."""
 
 import threading
-from collections.abc import Iterator
-from functools import partial
-from typing import Any
+from collections.abc import Callable
 
 from trueplan.errors import UserError
 from trueplan.family.fate import Deletions
 from trueplan.plugin import messages, reading
 from trueplan.plugin.applying import Applier
+from trueplan.plugin.client import Client
 from trueplan.plugin.journal import Journal
 from trueplan.plugin.planning import Planner
 from trueplan.plugin.pool import Pool, Provider
@@ -17,6 +16,13 @@ from trueplan.plugin.stage import Stage
 from trueplan.rules.registration_clash import REGISTRATION_TYPE, RegistrationClash
 
 _CORRECTED = (messages.UPGRADE, messages.READ, messages.PLAN, messages.APPLY, messages.IMPORT)
+# Whatever else is done about these, the provider is first asked exactly what the engine asked.
+_ASKED_FIRST = messages.UNARY - {messages.CONFIGURE, messages.APPLY, messages.STOP, *messages.SCHEMAS}
+_REGISTRATION = REGISTRATION_TYPE.encode()
+
+
+class WouldWait(BaseException):
+    """A correction needs a further call. Like a cancellation, it passes through handlers for failures."""
 
 
 class Corrector:
@@ -31,8 +37,7 @@ class Corrector:
         self._registrars: dict[Provider, Registrar] = {}
         self._lock = threading.Lock()
 
-    def call(self, provider: Provider, method: str, data: bytes) -> bytes:
-        send = partial(provider.client.call, method)
+    def call(self, provider: Provider, method: str, data: bytes, send: Callable[[bytes], bytes]) -> bytes:
         if method == messages.PLAN:
             return self._planner.plan(provider.config, send, data)
         resource_type = messages.parse("TypedRequest", data).type_name
@@ -64,9 +69,16 @@ class Session:
         self._corrector = corrector
         self._provider: Provider | None = None
 
-    def call(self, method: str, data: bytes) -> bytes:
+    def first_stop(self, method: str, data: bytes) -> Client | None:
+        """The process to which a request can be forwarded without further thought, if there is one."""
+        if self._provider is None or method not in _ASKED_FIRST or _REGISTRATION in data:
+            return None
+        return self._provider.client
+
+    def call(self, method: str, data: bytes, first: bytes | None = None, *, may_wait: bool = True) -> bytes:
+        """`first` is the answer from `first_stop`. After WouldWait, the same call is made again."""
         provider = self._provider
-        if method in (messages.SCHEMA, messages.IDENTITY_SCHEMAS):
+        if method in messages.SCHEMAS:
             return self._pool.schema(method, data)
         if method == messages.CONFIGURE:
             self._provider = self._pool.configure(data)
@@ -75,20 +87,23 @@ class Session:
             return self._stop(data)
         if provider is None:
             if method in (messages.READ, messages.APPLY):
-                raise UserError(
-                    "The engine used a provider that it had not configured.", "Run the command again."
-                )
-            client = (
-                self._pool.any_client() if method in messages.STATELESS else self._pool.unconfigured_client()
-            )
+                raise UserError("The engine used a provider that it had not configured.", "Run it again.")
+            client = self._pool.any_client() if method in messages.STATELESS else self.client()
             return client.call(method, data)
-        if self._corrector and method in _CORRECTED:
-            return self._corrector.call(provider, method, data)
-        return provider.client.call(method, data)
 
-    def stream(self, method: str, requests: Iterator[bytes]) -> Any:
-        client = self._provider.client if self._provider else self._pool.unconfigured_client()
-        return client.stream(method, requests)
+        def send(request: bytes) -> bytes:
+            if first is not None and request is data:
+                return first
+            if not may_wait:
+                raise WouldWait
+            return provider.client.call(method, request)
+
+        if self._corrector and method in _CORRECTED:
+            return self._corrector.call(provider, method, data, send)
+        return send(data)
+
+    def client(self) -> Client:
+        return self._provider.client if self._provider else self._pool.unconfigured_client()
 
     def _stop(self, data: bytes) -> bytes:
         if self._provider is None:

@@ -1,96 +1,98 @@
-"""Serves the engine's connections with gRPC.
-
-gRPC cannot tell Unix connections apart, because their far ends have no name. So each accepted connection is
-joined to the gRPC server through a socket that has one.
-"""
+"""Accepts the engine's connections and answers their calls."""
 
 import contextlib
-import itertools
 import socket
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from functools import cache, partial
-from pathlib import Path
-from typing import Any, NoReturn
-
-import grpc
 
 from trueplan.errors import UserError
 from trueplan.plugin import messages
-from trueplan.plugin.client import GRPC_OPTIONS, unix_target
-from trueplan.plugin.router import Session
+from trueplan.plugin.router import Session, WouldWait
+from trueplan.plugin.transport import calls
+from trueplan.plugin.transport.calls import CallError, Collector
+from trueplan.plugin.transport.headers import Headers
+from trueplan.plugin.transport.http2 import Connection, Receiver, Stream
 
-# Threads are made as needed. Each call in flight takes one, and each connection two more.
-_THREADS = 10_000
-_CHUNK = 1 << 18
 
-
-class Server(grpc.GenericRpcHandler):
-    def __init__(
-        self, listener: socket.socket, folder: Path, open_session: Callable[[socket.socket], Session]
-    ) -> None:
+class Server:
+    def __init__(self, listener: socket.socket, open_session: Callable[[socket.socket], Session]) -> None:
         self.failures: list[UserError] = []
         self._listener = listener
-        self._folder = folder
-        self._open_session = cache(open_session)
-        self._connections: dict[str, socket.socket] = {}
-        self._handler_for = cache(self._make_handler)
+        self._open_session = open_session
+        self._connections: list[Connection] = []
         self._lock = threading.Lock()
-        self._server = grpc.server(ThreadPoolExecutor(_THREADS), handlers=[self], options=GRPC_OPTIONS)
-        self._server.add_insecure_port(unix_target(str(folder / "grpc")))
-        self._server.start()
-        _in_background(self._accept)
-
-    def service(self, handler_call_details: grpc.HandlerCallDetails) -> Any:
-        return self._handler_for(handler_call_details.method)
+        _in_background(self._accept_connections)
 
     def stop(self) -> None:
-        for each in (self._listener, *self._connections.values()):
-            _hang_up(each)
-        self._server.stop(None)
-
-    def _accept(self) -> None:
         with contextlib.suppress(OSError):
-            for name in map(str, itertools.count()):
-                outer, _ = self._listener.accept()
-                self._connections[name] = outer
-                inner = socket.socket(socket.AF_UNIX)
-                inner.bind(str(self._folder / name))
-                inner.connect(str(self._folder / "grpc"))
-                _in_background(partial(_copy, outer, inner))
-                _in_background(partial(_copy, inner, outer))
+            self._listener.shutdown(socket.SHUT_RDWR)
+        for connection in self._connections:
+            connection.close()
 
-    def _make_handler(self, method: str) -> Any:
-        if method in messages.UNARY:
-            return grpc.unary_unary_rpc_method_handler(partial(self._unary, method))
-        if method in (messages.STDIO, messages.BROKER):
-            return grpc.stream_stream_rpc_method_handler(_hold_open)
-        return grpc.stream_stream_rpc_method_handler(partial(self._stream, method))
+    def _accept_connections(self) -> None:
+        with contextlib.suppress(OSError):
+            while True:
+                peer, _ = self._listener.accept()
+                # The engine also connects just to see whether anyone listens. That needs no session.
+                session = cache(partial(self._session_for, peer))
+                self._connections.append(Connection(peer, partial(self._accept_call, session)))
 
-    def _unary(self, method: str, request: bytes, context: grpc.ServicerContext) -> bytes:
-        try:
-            return self._session(context).call(method, request)
-        except Exception as error:
-            self._fail(error, context)
-
-    def _stream(
-        self, method: str, requests: Iterator[bytes], context: grpc.ServicerContext
-    ) -> Iterator[bytes]:
-        try:
-            responses = self._session(context).stream(method, requests)
-            context.add_callback(responses.cancel)
-            yield from responses
-        except Exception as error:
-            self._fail(error, context)
-
-    def _session(self, context: grpc.ServicerContext) -> Session:
+    def _session_for(self, peer: socket.socket) -> Session:
         with self._lock:
-            return self._open_session(self._connections[context.peer().rpartition("/")[2]])
+            return self._open_session(peer)
 
-    def _fail(self, error: Exception, context: grpc.ServicerContext) -> NoReturn:
-        if isinstance(error, grpc.RpcError):
-            context.abort(error.code(), error.details() or "")
+    def _accept_call(self, session: Callable[[], Session], stream: Stream, headers: Headers) -> Receiver:
+        method = dict(headers).get(b":path", b"").decode(errors="replace")
+        try:
+            if method in messages.UNARY:
+                return Collector(partial(self._take, session(), stream, method, headers), is_response=False)
+            # These two stay open: without an open call the engine drops an idle connection, and later dials
+            # again without configuring the provider.
+            if method not in (messages.STDIO, messages.BROKER):
+                return session().client().connection().open(_Answers(stream), headers, end=False)
+        except Exception as error:
+            calls.respond(stream, self._failure(error))
+        return Collector(lambda _: None, is_response=False)
+
+    def _take(
+        self, session: Session, stream: Stream, method: str, headers: Headers, request: bytes | CallError
+    ) -> None:
+        """Most calls are forwarded at once and need no second one, and so no thread of their own."""
+
+        def work(first: bytes | None = None) -> None:
+            self._answer(stream, partial(session.call, method, data, first))
+
+        def answered(first: bytes | CallError) -> None:
+            if isinstance(first, CallError):
+                calls.respond(stream, first)
+                return
+            try:
+                self._answer(stream, partial(session.call, method, data, first, may_wait=False))
+            except WouldWait:
+                _in_background(partial(work, first))
+
+        if isinstance(request, CallError):
+            calls.respond(stream, request)
+            return
+        data = request
+        try:
+            if client := session.first_stop(method, data):
+                client.start_call(headers, data, answered)
+            else:
+                _in_background(work)
+        except Exception as error:
+            calls.respond(stream, self._failure(error))
+
+    def _answer(self, stream: Stream, produce: Callable[[], bytes]) -> None:
+        try:
+            calls.respond(stream, produce())
+        except Exception as error:
+            calls.respond(stream, self._failure(error))
+
+    def _failure(self, error: Exception) -> CallError:
+        if isinstance(error, CallError):
+            return error
         if not isinstance(error, UserError):
             # An exception's text may quote a sensitive value.
             error = UserError(
@@ -98,28 +100,24 @@ class Server(grpc.GenericRpcHandler):
                 "To go on without trueplan, set TRUEPLAN_DISABLE=all. Please report it.",
             )
         self.failures.append(error)
-        context.abort(grpc.StatusCode.INTERNAL, f"trueplan: {error}")
+        return CallError.of(calls.INTERNAL, f"trueplan: {error}")
 
 
-def _hold_open(_requests: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
-    """With no call open, the engine drops an idle connection and later dials again, without configuring."""
-    ended = threading.Event()
-    if context.add_callback(ended.set):
-        ended.wait()
-    yield from ()
+class _Answers:
+    """The provider's side of a call that is relayed frame by frame."""
 
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
+        self._ended = False
 
-def _copy(source: socket.socket, target: socket.socket) -> None:
-    buffer = memoryview(bytearray(_CHUNK))
-    with contextlib.suppress(OSError):
-        while length := source.recv_into(buffer):
-            target.sendall(buffer[:length])
-    _hang_up(target)
+    def send(self, *parts: Headers | bytes, end: bool) -> None:
+        self._ended = end
+        self._stream.send(*parts, end=end)
 
-
-def _hang_up(connection: socket.socket) -> None:
-    with contextlib.suppress(OSError):
-        connection.shutdown(socket.SHUT_RDWR)
+    def cancel(self) -> None:
+        # A server may reset a stream that it has answered in full, and that answer may still be on its way.
+        if not self._ended:
+            self._stream.cancel()
 
 
 def _in_background(work: Callable[[], None]) -> None:
