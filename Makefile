@@ -1,0 +1,26 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# More workers than cores, because end-to-end tests often wait for the provider.
+WORKERS ?= 5
+
+.PHONY: demo test lint benchmark
+
+demo: .venv/installed
+	$(BIN)/trueplan demo
+
+test: .venv/installed
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal --durations 10
+
+lint: .venv/installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+benchmark: .venv/installed
+	$(BIN)/trueplan benchmark
+
+.venv/installed: pyproject.toml requirements-dev.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement requirements-dev.txt
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
