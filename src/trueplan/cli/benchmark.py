@@ -1,10 +1,10 @@
 """`trueplan benchmark [SCENARIO...]`."""
 
-import argparse
 import sys
 
 from trueplan import toolchain
 from trueplan.benchmark.scenarios import SCENARIOS, Scenario, Side, compare
+from trueplan.cli.options import Parser, positive
 from trueplan.errors import UserError
 from trueplan.settings_file import suggest
 
@@ -16,17 +16,17 @@ _HEADER = """\
 def run(arguments: list[str]) -> int:
     scenarios = {each.name: each for each in SCENARIOS}
     engines = {str(each): each for each in toolchain.ENGINES}
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="trueplan benchmark",
         description="Run the stock engine and trueplan in turns against the sandbox, and print medians. "
         "Where a cell has two values, they are stock's and trueplan's.",
     )
     parser.add_argument("names", nargs="*", metavar="SCENARIO", help=f"default: {', '.join(scenarios)}")
-    parser.add_argument("--runs", type=int, help="timed runs of each side (default: 3 to 21, by scenario)")
+    parser.add_argument(
+        "--runs", type=positive, help="timed runs of each side (default: 3 to 21, by scenario)"
+    )
     parser.add_argument("--engine", choices=engines, default=str(toolchain.TERRAFORM))
     options = parser.parse_args(arguments)
-    if options.runs is not None and options.runs < 1:
-        parser.error("--runs must be at least 1")
     if unknown := [name for name in options.names if name not in scenarios]:
         raise UserError(f"There is no scenario {unknown[0]!r}.", suggest(unknown[0], scenarios))
     if sys.platform != "linux":

@@ -5,11 +5,10 @@ import os
 import sys
 from functools import partial
 from pathlib import Path
-from typing import NoReturn
 
+from trueplan.cli.options import Parser, folder, version
 from trueplan.errors import UserError
 from trueplan.model.finding import Severity
-from trueplan.model.provider import Version, parse_version
 from trueplan.report import FORMATS, Result, render
 from trueplan.report.console import encodable, wants_colour
 from trueplan.report.plain import plain
@@ -27,12 +26,6 @@ _FAILING = {
 _MAX_ENGINES = 4
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        # argparse would exit with 2, which here means findings.
-        raise UserError(f"{message}.", "`trueplan check --help` lists the arguments.")
-
-
 def run(arguments: list[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
     outcomes = _review_all(options)
@@ -44,7 +37,7 @@ def run(arguments: list[str]) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(
+    parser = Parser(
         prog="trueplan check",
         description="Review saved plans with trueplan's rules. Needs no credentials and changes nothing.",
         epilog="Exits with 0 if clean, 2 on a finding at or above --fail-on, 1 if it could not check.",
@@ -59,25 +52,13 @@ def _parser() -> argparse.ArgumentParser:
     add("--format", choices=FORMATS, default="text", help="default: text")
     add("--output", type=Path, metavar="FILE", help="write the report to a file, as UTF-8")
     add("--fail-on", choices=_FAILING, default="error", help="default: error")
-    add("--provider-version", type=_version, metavar="X.Y.Z", help="of azurerm (default: the lock file's)")
+    add("--provider-version", type=version, metavar="X.Y.Z", help="of azurerm (default: the lock file's)")
     add(
         "--dir",
-        type=_folder,
+        type=folder,
         help="the root module that the plans were made from (default: the one nearest to each plan)",
     )
     return parser
-
-
-def _version(text: str) -> Version:
-    if version := parse_version(text):
-        return version
-    raise argparse.ArgumentTypeError(f"{text!r} is not a version such as 4.74.0")
-
-
-def _folder(text: str) -> Path:
-    if Path(text).is_dir():
-        return Path(text)
-    raise argparse.ArgumentTypeError(f"{text!r} is not a folder")
 
 
 def _review_all(options: argparse.Namespace) -> list[Outcome]:
