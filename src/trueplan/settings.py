@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Literal
 
+from trueplan.model.change import block_of
+
+CORRECTING_RULES = ("lost-child", "needless-delete", "id-spelling", "server-filled", "registration-clash")
 RULE_NAMES = (
-    "lost-child",
-    "needless-delete",
-    "id-spelling",
-    "server-filled",
-    "registration-clash",
+    *CORRECTING_RULES,
     "hidden-operation",
     "lock-conflict",
     "blocked-delete",
@@ -19,6 +18,8 @@ RULE_NAMES = (
 )
 
 Level = Literal["off", "warning", "error"]
+
+_LAST_KEY = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]$')
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,11 @@ class Waiver:
     reason: str
 
     def covers(self, rule: str, address: str) -> bool:
-        # A pattern without an instance key covers all instances of the resource.
+        # A pattern without instance keys covers all instances of the resource, and of its modules.
         return self.rule == rule and (
-            matches(self.address, address) or matches(f"{self.address}[*]", address)
+            matches(self.address, address)
+            or matches(self.address, block_of(address))
+            or matches(self.address, _LAST_KEY.sub("", address))
         )
 
 

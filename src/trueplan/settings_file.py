@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -14,14 +15,19 @@ FILE_NAME = ".trueplan.toml"
 FORMAT_VERSION = 1
 
 _T = TypeVar("_T")
-_KINDS = {str: "a string", bool: "true or false", int: "a number", list: "a list", dict: "a table"}
+_SETTINGS = ("version", "report_only", "rules", "waiver", "keep")
+_ATTRIBUTE = re.compile(r"[a-z]\w*(?:\.[a-z]\w*)*", re.ASCII)
+# What a copy from a web page or a word processor brings along.
+_LOOKALIKE = re.compile(r"[\u00a0\u200b\u2018\u2019\u201c\u201d\u202f]")
+_KINDS = {str: "a string", bool: "true or false", int: "a whole number", list: "a list", dict: "a table"}
 _SWITCHES = {"1": True, "true": True, "yes": True, "on": True}
 _SWITCHES |= {"0": False, "false": False, "no": False, "off": False}
 
 
 def find_settings_file(start: Path) -> Path | None:
-    start = start.resolve()
-    return next((path for each in (start, *start.parents) if (path := each / FILE_NAME).exists()), None)
+    start = Path(os.path.realpath(start))
+    # A broken link counts, so that it is reported instead of silently dropping the team's settings.
+    return next(filter(os.path.lexists, (each / FILE_NAME for each in (start, *start.parents))), None)
 
 
 def load_settings(start: Path) -> Settings:
@@ -31,7 +37,8 @@ def load_settings(start: Path) -> Settings:
     levels = dict(settings.levels)
     for name in os.environ.get("TRUEPLAN_DISABLE", "").replace(",", " ").split():
         if name != "all" and name not in RULE_NAMES:
-            raise UserError(f"TRUEPLAN_DISABLE names the unknown rule {name!r}.", suggest(name, RULE_NAMES))
+            remedy = suggest(name, (*RULE_NAMES, "all"))
+            raise UserError(f"TRUEPLAN_DISABLE names the unknown rule {name!r}.", remedy)
         levels |= dict.fromkeys(RULE_NAMES if name == "all" else [name], "off")
     report_only = os.environ.get("TRUEPLAN_REPORT_ONLY", "").strip().lower()
     if report_only and report_only not in _SWITCHES:
@@ -57,9 +64,9 @@ class _File:
         if version != FORMAT_VERSION:
             raise self._error(
                 f"it has format version {version}",
-                f"This trueplan reads version {FORMAT_VERSION}; upgrade it.",
+                f"This trueplan reads version {FORMAT_VERSION}. Correct the number, or upgrade trueplan.",
             )
-        self._known(top, ("version", "report_only", "rules", "waiver", "keep"), "setting")
+        self._known(top, _SETTINGS, "setting")
         levels = self._typed(top.get("rules", {}), dict, "rules")
         self._known(levels, RULE_NAMES, "rule")
         for rule, level in levels.items():
@@ -77,13 +84,19 @@ class _File:
         try:
             data = self._path.read_bytes()
             is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            return tomllib.loads(data.decode("utf-16" if is_utf16 else "utf-8-sig"))
+            text = re.sub(r"\r\n?", "\n", data.decode("utf-16" if is_utf16 else "utf-8-sig"))
         except OSError as error:
             raise self._error(f"it cannot be read ({error.strerror})", "Make it a readable file.") from error
         except UnicodeDecodeError as error:
             raise self._error("it is not UTF-8 text", "Save it as UTF-8.") from error
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise self._error(f"it is not valid TOML: {error}", "Correct that line.") from error
+        try:
+            return tomllib.loads(text)
+        except (ValueError, RecursionError) as error:
+            remedy = "Correct that line."
+            if pasted := _LOOKALIKE.search(text):
+                line = text.count("\n", 0, pasted.start()) + 1
+                remedy += f" Line {line} has U+{ord(pasted[0]):04X}, which is not a plain space or quote."
+            raise self._error(f"it is not valid TOML: {error}", remedy) from error
 
     def _waiver(self, table: dict[str, Any]) -> Waiver:
         fields = ("rule", "address", "reason")
@@ -97,11 +110,29 @@ class _File:
         keys = self._typed(table.get("keys", []), list, "keep.keys")
         if "keys" in table and not keys:
             raise self._error("keep.keys is empty", "List some keys, or leave it out to keep them all.")
+        attribute = self._text(table, "keep", "attribute")
+        # Either would be accepted and then never match.
+        if not _ATTRIBUTE.fullmatch(attribute) or attribute.startswith("tags."):
+            raise self._error(
+                f"{attribute!r} in [[keep]] is not the name of an attribute",
+                'Write it as the provider does, as in "tags" or "network_profile.dns_service_ip", and list '
+                "a map's keys under `keys`.",
+            )
         return Keep(
-            attribute=self._text(table, "keep", "attribute"),
+            attribute=attribute,
             keys=tuple(self._typed(key, str, "each of keep.keys") for key in keys),
-            type=self._typed(table.get("type", "*"), str, "keep.type"),
+            type=self._resource_type(table),
         )
+
+    def _resource_type(self, table: dict[str, Any]) -> str:
+        """A name that the catalog lacks may be a newer provider's, so only its prefix is checked."""
+        pattern = self._text({"type": "*"} | table, "keep", "type")
+        if not pattern.startswith("azurerm_") and "*" not in pattern:
+            raise self._error(
+                f"{pattern!r} in [[keep]] is not an azurerm resource type",
+                'Write it as in "azurerm_subnet", or as a pattern such as "azurerm_*_virtual_machine".',
+            )
+        return pattern
 
     def _tables(self, top: dict[str, Any], name: str) -> list[dict[str, Any]]:
         tables = top.get(name, [])
@@ -126,6 +157,8 @@ class _File:
 
     def _known(self, names: Iterable[str], valid: tuple[str, ...], what: str) -> None:
         for name in names:
+            if name in ("version", "report_only") and valid is not _SETTINGS:
+                raise self._error(f"{name} is inside a table", "Move it above the first [table].")
             if name not in valid:
                 raise self._error(f"{name!r} is not a known {what}", suggest(name, valid))
 

@@ -7,18 +7,25 @@ from trueplan.model.context import Context
 from trueplan.model.finding import Finding, Severity
 from trueplan.model.plan import Plan
 from trueplan.rules import RULES
-from trueplan.rules.failure import blaming
+from trueplan.rules.failure import RuleError, blaming
 from trueplan.settings import Settings
 
 
 def judge(plan: Plan, context: Context) -> list[Finding]:
-    """Raises UserError if a rule fails."""
+    """Raises UserError if a rule fails, except in a report-only run, which nothing may block."""
+    settings = context.settings
     findings: list[Finding] = []
     for rule in RULES:
-        if context.settings.enabled(rule.name):
+        if not settings.enabled(rule.name):
+            continue
+        try:
             with blaming(rule.name):
-                findings += rule.review(plan, context)
-    return [_as_chosen(finding, context.settings) for finding in findings]
+                findings += [_as_chosen(each, settings) for each in rule.review(plan, context)]
+        except RuleError as error:
+            if not settings.report_only:
+                raise
+            findings.append(Finding(rule.name, Severity.ERROR, "", error.cause, error.remedy, guard=True))
+    return findings
 
 
 def _as_chosen(finding: Finding, settings: Settings) -> Finding:
@@ -29,7 +36,8 @@ def _as_chosen(finding: Finding, settings: Settings) -> Finding:
             message = f"{finding.message} Waived: {waiver.reason}"
             return replace(finding, severity=Severity.NOTE, message=message, remedy="", detail=None)
     level = settings.levels.get(finding.rule)
-    severity = finding.severity if level is None or finding.guard else Severity(level)
+    is_fixed = finding.guard and finding.severity is Severity.ERROR
+    severity = finding.severity if level is None or is_fixed else Severity(level)
     if severity is not Severity.ERROR:
         return replace(finding, severity=severity)
     waive = (
