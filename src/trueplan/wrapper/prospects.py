@@ -4,11 +4,13 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from trueplan.engine.arguments import Invocation
 from trueplan.engine.constraints import check_constraints
 from trueplan.engine.find import Engine
 from trueplan.engine.installed import Installed, find_installed
+from trueplan.engine.lockfile import LOCK_FILE, read_locked
 from trueplan.engine.overrides import overridden_by
-from trueplan.engine.remote import runs_remotely
+from trueplan.engine.remote import FORCE_LOCAL, runs_remotely
 from trueplan.hcl.modules import data_directory
 
 _USE_CHECK = "Review its plan with `trueplan check` instead."
@@ -23,10 +25,12 @@ class Uncorrected(NamedTuple):
     surprising: bool = True
 
 
-def assess(engine: Engine, root: Path, *, constraints: bool = True) -> Installed | Uncorrected:
+def assess(
+    engine: Engine, root: Path, *, constraints: bool = True, invocation: Invocation | None = None
+) -> Installed | Uncorrected:
     """The provider to relay to. Raises UserError if it is one that the stock engine would refuse to run."""
-    if remote := runs_remotely(root, os.environ):
-        return Uncorrected(remote, _USE_CHECK)
+    if remote := _remote(engine, root, invocation):
+        return remote
     if override := overridden_by(os.environ, tofu=engine.is_tofu):
         return Uncorrected(f"azurerm is overridden by {override}", _USE_CHECK)
     installed = find_installed(root, data_directory(root), tofu=engine.is_tofu)
@@ -37,3 +41,19 @@ def assess(engine: Engine, root: Path, *, constraints: bool = True) -> Installed
         check_constraints(root, installed.locked, tofu=engine.is_tofu)
     installed.verify()
     return installed
+
+
+def _remote(engine: Engine, root: Path, invocation: Invocation | None) -> Uncorrected | None:
+    # The backend plays no part in where these two run.
+    if invocation and invocation.command in ("import", "test"):
+        if invocation.has("cloud-run"):
+            return Uncorrected("this test executes remotely", "Leave out -cloud-run to run it here.")
+        return None
+    # With other providers only, there is nothing to correct and so nothing to ask the server.
+    if os.path.lexists(root / LOCK_FILE) and not read_locked(root):
+        return None
+    if (remote := runs_remotely(root, os.environ, tofu=engine.is_tofu)) is None:
+        return None
+    if remote.certain:
+        return Uncorrected(remote.reason, _USE_CHECK)
+    return Uncorrected(remote.reason, f"{_USE_CHECK} If its mode is local, set {FORCE_LOCAL}=1.")
