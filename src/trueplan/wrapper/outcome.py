@@ -1,139 +1,195 @@
 """Tells the user what a wrapped command corrected and found. Standard output is the engine's alone."""
 
-import os
+import contextlib
 import sys
 from collections import defaultdict
-from pathlib import Path
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from trueplan.azure.ids import fold
 from trueplan.engine.arguments import Invocation
 from trueplan.errors import UserError
-from trueplan.model.finding import Finding, Severity
+from trueplan.model.change import Action
+from trueplan.model.finding import Filled, Finding, LostWith, Severity
 from trueplan.model.plan import Plan
-from trueplan.settings import Settings
+from trueplan.settings import CORRECTING_RULES, Settings
+from trueplan.wrapper.reports import Report, report_target
 
 if TYPE_CHECKING:
     from trueplan.plugin.journal import Correction, Journal
+    from trueplan.wrapper.prospects import Uncorrected
 
-_FORMATS = {".txt": "text", ".json": "json", ".sarif": "sarif", ".md": "markdown", ".markdown": "markdown"}
+__all__ = ["Outcome", "report_target", "tell_uncorrected"]
+
 _NAMES_SHOWN = 3
+_REVIEWED_COMMANDS = ("plan", "apply", "destroy")
 # What these rules say of a plan holds only if trueplan applies it.
 _CORRECT_AT_APPLY = ("needless-delete", "registration-clash")
 
 
-def report_target() -> tuple[Path, str] | None:
-    """The file and the format that TRUEPLAN_REPORT asks for."""
-    if not (chosen := os.environ.get("TRUEPLAN_REPORT")):
-        return None
-    path = Path(chosen).absolute()
-    suffix = ".sarif" if path.name.lower().endswith(".sarif.json") else path.suffix.lower()
-    if suffix not in _FORMATS:
-        raise UserError(f"TRUEPLAN_REPORT is {chosen!r}.", f"End its name in one of {', '.join(_FORMATS)}.")
-    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise UserError(
-            f"TRUEPLAN_REPORT is {chosen!r}, which cannot be written.", "Name a file in a writable folder."
-        )
-    return path, _FORMATS[suffix]
+def tell_uncorrected(invocation: Invocation, why: "Uncorrected") -> None:
+    """For a command that is about to be left to the engine."""
+    report = Report(invocation)
+    report.error = f"The run was left to the engine: {why.reason}. {why.remedy}".rstrip()
+    if why.surprising:
+        _say_plainly(f"no corrections apply: {why.reason}. {why.remedy}")
+    _publish(report, summary=why.surprising)
 
 
 class Outcome:
     def __init__(self, invocation: Invocation, settings: Settings) -> None:
         self._invocation = invocation
         self._settings = settings
-        self._name = f"trueplan {invocation.command}"
-        self._findings: list[Finding] = []
+        self._report = Report(invocation, report_only=settings.report_only)
+        self.has_reports = self._report.wanted
+        self._addresses = _Addresses(None)
         self._told: set[tuple[str, ...]] = set()
         self._needs_relay: set[str] = set()
-        self._summary = os.environ.get("GITHUB_STEP_SUMMARY") if os.environ.get("GITHUB_ACTIONS") else None
-        self.has_reports = bool(report_target() or self._summary)
-        # Why the run says nothing about a plan, until it has got as far as one.
-        self._error: str | None = "The run ended before its plan was reviewed."
 
     def tell_corrections(self, journal: "Journal", plan: Plan | None = None) -> None:
         """Sum up the corrections that add no replacement, a line for each kind."""
-        self._error = None if plan is None else self._error
-        addresses = {(change.type, change.id): change.address for change in plan.changes} if plan else {}
-        lines: dict[tuple[str, str], list[str]] = defaultdict(list)
+        if plan is None:
+            # There is nothing to review: the plan is empty, or the command makes none.
+            self._report.error = None
+        elif journal.corrections or self._invocation.command != "plan":
+            self._addresses = _Addresses(plan)
+        if (command := self._invocation.command) not in _REVIEWED_COMMANDS:
+            self._report.unchecked = (f"`{command}` saves no plan, so only corrections are listed.",)
+        lines, findings = [], []
         for correction in sorted(journal.corrections):
             if correction.needs_relay:
                 self._needs_relay.add(correction.rule)
-            if correction[:4] not in self._told:
-                self._told.add(correction[:4])
-                name = addresses.get((correction.type, correction.id)) or _name(correction)
-                lines[correction.rule, correction.what].append(name)
-                self._findings.append(
-                    Finding(correction.rule, Severity.NOTE, name, f"trueplan {correction.what}.")
-                )
+            # The engine plans each resource again when it applies.
+            if (key := (correction.rule, correction.type, correction.id, correction.what)) in self._told:
+                continue
+            self._told.add(key)
+            address = self._addresses.of(correction)
+            name = address or f'{correction.type} "{_last_name(correction.id)}"'
+            lines.append((f"{correction.rule}: {correction.what}", name))
+            message = f"trueplan {correction.what}{'' if address else f' ({name})'}."
+            findings.append(Finding(correction.rule, Severity.NOTE, address, message))
         _sum_up(lines)
+        if self.has_reports:
+            self._record(findings)
 
     def tell_findings(self, findings: list[Finding]) -> bool:
         """Returns whether the plan may be applied."""
-        from trueplan.report import Result, render
-        from trueplan.report.locate import located
-
-        self._error = None
-        findings = located(findings, self._invocation.directory) if findings else findings
-        self._findings += findings
+        self._report.error = None
+        findings = self._record(findings)
         self._needs_relay |= {each.rule for each in findings if each.rule in _CORRECT_AT_APPLY}
         # The engine has already shown a warning for each replacement that was added.
-        notes: dict[tuple[str, str], list[str]] = defaultdict(list)
-        for each in findings:
-            if each.severity is Severity.NOTE and each.detail is None:
-                notes[each.rule, each.message.removesuffix(".")].append(each.address)
-        _sum_up(notes)
-        if serious := [each for each in findings if each.severity is not Severity.NOTE]:
-            colour = os.isatty(2) and not self._invocation.has("no-color") and not os.environ.get("NO_COLOR")
-            _say("\n" + render([Result(self._name, serious)], "text", colour=colour).rstrip("\n"))
-        rejected = any(each.severity is Severity.ERROR for each in findings)
-        if self._settings.report_only and serious:
-            would = "corrected or stopped this plan" if rejected else "corrected this plan or warned"
-            _say(f"trueplan: report-only: nothing was corrected or blocked. Otherwise it would have {would}.")
-        elif rejected:
-            _say("trueplan: the plan was rejected. Nothing was applied" + _removed(self._invocation))
-        return self._settings.report_only or not rejected
+        _sum_up(
+            (f"{each.rule}: {each.message.removesuffix('.')}", each.address)
+            for each in findings
+            if each.severity is Severity.NOTE and each.detail is None
+        )
+        serious = [each for each in findings if each.severity is not Severity.NOTE]
+        if not serious:
+            return True
+        self._show(serious)
+        if self._settings.report_only:
+            _sum_up(
+                (f"report-only: {each.rule} would have {_effect(each)}", each.address) for each in serious
+            )
+            _say_plainly("report-only: nothing was corrected or blocked.")
+            return True
+        if rejected := any(each.severity is Severity.ERROR for each in serious):
+            removed = f", and {named} was removed" if (named := self._invocation.value("out")) else ""
+            _say_plainly(f"the plan was rejected. Nothing was applied{removed}.")
+        return not rejected
 
     def tell_how_to_apply(self, plan_file: str) -> None:
         if rules := sorted(filter(self._settings.corrects, self._needs_relay)):
-            _say(
-                f"trueplan: apply this plan with `trueplan apply {plan_file}`. The stock engine would fail "
+            _say_plainly(
+                f"apply this plan with `trueplan apply {plan_file}`. The stock engine would fail "
                 f"part-way, or skip the corrections of {', '.join(rules)}."
             )
 
     def write_reports(self) -> None:
-        """A report that cannot be written does not change the outcome of a run that has already happened."""
-        if not self.has_reports:
-            return
+        _publish(self._report)
+
+    def _record(self, findings: list[Finding]) -> list[Finding]:
+        """Add findings to the report, and return them with their files and lines."""
+        if findings:
+            from trueplan.report.locate import located
+
+            findings = located(findings, self._invocation.directory)
+            self._report.findings += findings
+        return findings
+
+    def _show(self, findings: list[Finding]) -> None:
         from trueplan.report import Result, render
+        from trueplan.report.console import wants_colour
 
-        results = [Result(self._name, self._findings, self._error)]
+        colour = bool(sys.stderr) and wants_colour(sys.stderr) and not self._invocation.has("no-color")
+        _say("\n" + render([Result(self._report.name, findings)], "text", colour=colour).rstrip("\n"))
+
+
+class _Addresses:
+    """The relay knows a resource by its type and ID alone. A plan knows its address."""
+
+    def __init__(self, plan: Plan | None) -> None:
+        self._found: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for change in plan.changes if plan else ():
+            # What was read as gone, or is about to be adopted, is in the plan as a create, without an ID.
+            name = (change.after or {}).get("name") if change.action is Action.CREATE else change.id
+            if isinstance(name, str) and not change.deposed:
+                self._found[change.type, fold(name)].append(change.address)
+
+    def of(self, correction: "Correction") -> str:
+        """Empty if there is doubt."""
+        for name in (correction.id, _last_name(correction.id)):
+            if found := self._found.get((correction.type, fold(name))):
+                return found[0] if len(found) == 1 else ""
+        return ""
+
+
+def _effect(finding: Finding) -> str:
+    """What a finding of a report-only run would otherwise have led to. Completes "RULE would have ..."."""
+    is_error = finding.severity is Severity.ERROR
+    match finding.detail:
+        case LostWith(replaceable=True) if is_error:
+            return "replaced the child with its parent, or stopped the plan if it could not"
+        case LostWith() | Filled(certain=False):
+            pass
+        case _ if finding.rule in CORRECTING_RULES and finding.address:
+            return "corrected this"
+    return "stopped the plan" if is_error else "warned"
+
+
+def _publish(report: Report, *, summary: bool = True) -> None:
+    """A report that cannot be written does not change the result of a run that has already happened."""
+    for write in (report.write_file, *([report.add_to_summary] if summary else [])):
         try:
-            if target := report_target():
-                target[0].write_text(render(results, target[1]), encoding="utf-8")
-            if self._summary and self._findings:
-                with Path(self._summary).open("a", encoding="utf-8") as file:
-                    file.write(render(results, "markdown"))
-        except (OSError, UserError) as error:
-            _say(f"trueplan: a report could not be written: {error}")
+            write()
+        except UserError as error:
+            _say_plainly(str(error))
 
 
-def _sum_up(lines: dict[tuple[str, str], list[str]]) -> None:
-    from trueplan.report.plain import plain
-
-    for (rule, what), names in lines.items():
-        listed = ", ".join(filter(None, names[:_NAMES_SHOWN]))
+def _sum_up(entries: Iterable[tuple[str, str]]) -> None:
+    """One line for each text, with the first few names that go with it."""
+    lines: dict[str, list[str]] = defaultdict(list)
+    for text, name in entries:
+        lines[text] += [name] if name else []
+    for text, names in lines.items():
+        listed = ", ".join(names[:_NAMES_SHOWN])
         if len(names) > _NAMES_SHOWN:
             listed += f" and {len(names) - _NAMES_SHOWN} more"
-        _say(plain(f"trueplan: {rule}: {what}{f' ({listed})' if listed else ''}."))
+        _say_plainly(f"{text}{f' ({listed})' if listed else ''}.")
 
 
-def _name(correction: "Correction") -> str:
-    """The relay knows no addresses."""
-    return f'{correction.type} "{correction.id.rstrip("/").rpartition("/")[2]}"'
+def _last_name(resource_id: str) -> str:
+    return resource_id.rstrip("/").rpartition("/")[2]
 
 
-def _removed(invocation: Invocation) -> str:
-    return f", and {named} was removed." if (named := invocation.value("out")) else "."
+def _say_plainly(text: str) -> None:
+    from trueplan.report.plain import plain
+
+    _say(f"trueplan: {plain(text)}")
 
 
 def _say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    # Without a standard error, `print` would write to standard output.
+    if sys.stderr:
+        with contextlib.suppress(OSError):
+            print(text, file=sys.stderr, flush=True)
