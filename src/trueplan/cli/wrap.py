@@ -10,12 +10,17 @@ _RELAYED = ("plan", "apply", "destroy", "refresh", "import", "test")
 
 
 def run(arguments: list[str]) -> int:
-    leave_outer_run()
+    leave_outer_run(os.environ)
     engine = find_engine()
-    command = next((each for each in arguments if not each.startswith("-")), "")
-    if command in _RELAYED and "all" not in os.environ.get("TRUEPLAN_DISABLE", "").replace(",", " ").split():
+    if "all" in os.environ.get("TRUEPLAN_DISABLE", "").replace(",", " ").split():
+        return hand_over(engine, arguments)
+    command = next((each for each in arguments if each and not each.startswith("-")), None)
+    if command in _RELAYED:
         from trueplan.wrapper.run import run_wrapped
 
-        if (code := run_wrapped(engine, arguments)) is not None:
-            return code
+        return run_wrapped(engine, arguments)
+    if command is None and not {"-v", "-version", "--version"} & set(arguments):
+        # The engine would take a command from these, and run it with no review.
+        for name in ("TF_CLI_ARGS", "TF_CLI_ARGS_"):
+            os.environ.pop(name, None)
     return hand_over(engine, arguments)

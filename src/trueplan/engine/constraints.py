@@ -4,6 +4,7 @@ import json
 import operator
 import re
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from trueplan.engine.lockfile import Locked
@@ -13,13 +14,15 @@ from trueplan.model.provider import parse_version
 
 _CONSTRAINT = re.compile(r"\s*(=|!=|>=|<=|>|<|~>)?\s*v?((\d+(?:\.\d+){0,2})(?:-[\w.-]+)?)(?:\+\S+)?\s*")
 _COMPARE = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
-_DECLARES = re.compile(rb'required_providers|provider\s+"?azurerm|"provider"\s*:')
+_PROVIDER_BLOCK = re.compile(rb'"provider"\s*:|\bprovider\s+"?[\w-]+"?\s*\{')
 
 
 def check_constraints(root: Path, locked: Locked, *, tofu: bool) -> None:
-    for directory in _module_directories(root):
-        for constraints in _declared(directory, locked.source, tofu=tofu):
-            if not satisfies(locked.version, constraints):
+    modules = _installed_modules(root)
+    declared = cache(lambda directory: list(_declared(directory, locked.source, tofu=tofu)))
+    for key, directory in modules.items():
+        for constraints in declared(directory):
+            if not satisfies(locked.version, constraints) and _is_called(key, modules, tofu=tofu):
                 raise UserError(
                     f"The lock file selects azurerm {locked.version}, which does not match the version "
                     f'constraint "{constraints}" in {directory}.',
@@ -50,25 +53,24 @@ def satisfies(version: str, constraints: str) -> bool:
     return True
 
 
-def _module_directories(root: Path) -> list[Path]:
-    """The root module, and the installed modules that are still called."""
+def _installed_modules(root: Path) -> dict[str, Path]:
+    """Each module's folder by the dotted calls that lead to it. The root module has the empty key."""
     try:
         records = json.loads((data_directory(root) / "modules" / "modules.json").read_bytes())["Modules"]
-        installed = {each["Key"]: root / each["Dir"] for each in records if each["Key"]}
+        return {"": root} | {str(each["Key"]): root / each["Dir"] for each in records if each["Key"]}
     except (OSError, ValueError, KeyError, TypeError):
-        return [root]
-    called = {"": root}
-    for key in sorted(installed, key=len):
-        caller, _, name = key.rpartition(".")
-        if caller in called and _calls(called[caller], name):
-            called[key] = installed[key]
-    return list(dict.fromkeys(called.values()))
+        return {"": root}
 
 
-def _calls(directory: Path, name: str) -> bool:
-    call = re.compile(rb'^\s*module\s+"?' + re.escape(name.encode()) + rb'["\s{]', re.MULTILINE)
-    files = read_module(directory, tofu=True, containing=name.encode())
-    return any(file.body.find("module", name) if file.is_json else call.search(file.source) for file in files)
+def _is_called(key: str, modules: dict[str, Path], *, tofu: bool) -> bool:
+    """`init` keeps the record of a module whose call has been removed."""
+    if not key:
+        return True
+    caller, _, name = key.rpartition(".")
+    if caller not in modules or not _is_called(caller, modules, tofu=tofu):
+        return False
+    files = read_module(modules[caller], tofu=tofu, containing=name.encode())
+    return any(file.body.find("module", name) for file in files)
 
 
 def _declared(directory: Path, source: str, *, tofu: bool) -> Iterator[str]:
@@ -76,7 +78,10 @@ def _declared(directory: Path, source: str, *, tofu: bool) -> Iterator[str]:
     in_blocks: dict[tuple[str, object], object] = {}
     # Override files come last, and replace what came before.
     for file in read_module(directory, tofu=tofu, containing=b"provider"):
-        if not _DECLARES.search(file.source):
+        # Parsing is slow, and the largest files hold only resources.
+        if b"required_providers" not in file.source and not (
+            b"version" in file.source and _PROVIDER_BLOCK.search(file.source)
+        ):
             continue
         for terraform in file.body.find("terraform"):
             for block in terraform.body.find("required_providers"):

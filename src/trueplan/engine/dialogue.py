@@ -1,5 +1,6 @@
-"""What the engine would print around a plan, had it not been told to save one. Tools parse these words."""
+"""What the engine would print around a plan, had it not saved it for the review. Tools parse these words."""
 
+import json
 import os
 import sys
 import textwrap
@@ -19,16 +20,26 @@ class Dialogue:
     engine: Engine
     invocation: Invocation
 
-    def plan_not_saved(self) -> None:
+    def next_step(self, saved_to: str | None) -> None:
+        """What follows a plan with changes."""
+        if self.invocation.switch("json") or os.environ.get("TF_IN_AUTOMATION"):
+            return
         try:
             width = (os.get_terminal_size(1).columns or _DEFAULT_COLUMNS) - 1
         except OSError:
             width = _DEFAULT_COLUMNS - 1
-        product = self.engine.product
-        notes = [
-            f"Note: You didn't use the -out option to save this plan, so {product} can't guarantee to take "
-            f'exactly these actions if you run "{self.engine.command} apply" now.'
-        ]
+        product, command = self.engine.product, self.engine.command
+        if saved_to:
+            notes = [
+                f"Saved the plan to: {saved_to}",
+                "To perform exactly these actions, run the following command to apply:\n"
+                f"    {command} apply {json.dumps(saved_to, ensure_ascii=False)}",
+            ]
+        else:
+            notes = [
+                f"Note: You didn't use the -out option to save this plan, so {product} can't guarantee to "
+                f'take exactly these actions if you run "{command} apply" now.'
+            ]
         generated = self.invocation.value("generate-config-out")
         if generated and (self.invocation.directory / generated).exists():
             notes.insert(
@@ -36,10 +47,7 @@ class Dialogue:
                 f"{product} has generated configuration and written it to {generated}. Please review the "
                 "configuration and edit it as necessary before adding it to version control.",
             )
-        wrapped = (
-            textwrap.fill(note, max(width, 1), break_on_hyphens=False, break_long_words=False)
-            for note in notes
-        )
+        wrapped = (_wrap(note, width) for note in notes)
         self._write(f"{_GREY}\n{'─' * width}{_RESET}\n" + "".join(f"\n{note}\n" for note in wrapped))
 
     def approved(self, *, destroy: bool) -> bool:
@@ -53,7 +61,10 @@ class Dialogue:
             description = f"{product} will destroy all your managed infrastructure, as shown above.\n{final}"
         elif self.invocation.has("invoke"):
             query = "Would you like to invoke the specified actions?"
-            description = f"{product} will invoke the actions described above.\n{final}"
+            description = (
+                f"{product} will invoke the actions described above, and any changes will be written to the "
+                f"state without modifying real infrastructure\n{final}"
+            )
         elif self.invocation.switch("refresh-only"):
             where = where.replace("in workspace", "for")
             query = f"Would you like to update the {product} state{where} to reflect these detected changes?"
@@ -89,6 +100,11 @@ class Dialogue:
         if sys.stdout is not None:
             sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
             sys.stdout.flush()
+
+
+def _wrap(text: str, width: int) -> str:
+    fill = textwrap.TextWrapper(max(width, 1), break_on_hyphens=False, break_long_words=False).fill
+    return "\n".join(line if line.startswith(" ") else fill(line) for line in text.split("\n"))
 
 
 def _read_line() -> str:

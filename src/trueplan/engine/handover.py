@@ -3,22 +3,22 @@
 import os
 import signal
 import sys
+from collections.abc import MutableMapping
 
 from trueplan.engine.find import Engine
 from trueplan.errors import UserError
 
 REATTACH = "TF_REATTACH_PROVIDERS"
-# Set for an engine that trueplan runs, to what REATTACH held before.
-OUTER_REATTACH = "TRUEPLAN_OUTER_REATTACH"
+# With a variable's name, this holds what that variable was before trueplan changed it for the engine.
+OUTER = "TRUEPLAN_OUTER_"
 
 
-def leave_outer_run() -> None:
-    """If a provisioner of a wrapped run started us, forget that run's relay."""
-    if (original := os.environ.pop(OUTER_REATTACH, None)) is None:
-        return
-    os.environ.pop(REATTACH, None)
-    if original:
-        os.environ[REATTACH] = original
+def leave_outer_run(environment: MutableMapping[str, str]) -> None:
+    """Undo what a wrapped run did to the environment that its provisioners inherit, such as the relay."""
+    for saved in [name for name in environment if name.startswith(OUTER)]:
+        environment.pop(saved.removeprefix(OUTER), None)
+        if original := environment.pop(saved):
+            environment[saved.removeprefix(OUTER)] = original
 
 
 def hand_over(engine: Engine, arguments: list[str]) -> int:

@@ -37,7 +37,7 @@ class Installed:
 
     def program(self) -> Path:
         for path in sorted(self.folder.iterdir()):
-            if path.name.removeprefix(_PROGRAM)[:1] in ("", "_", ".") and path.name.startswith(_PROGRAM):
+            if f"{path.name}.".startswith((f"{_PROGRAM}_", f"{_PROGRAM}.")) and path.is_file():
                 return path
         raise UserError(f"There is no {_PROGRAM} program in {self.folder}.", _REINSTALL)
 

@@ -8,6 +8,7 @@ from trueplan.hcl.syntax import parse
 from trueplan.model.provider import parse_version
 
 LOCK_FILE = ".terraform.lock.hcl"
+_ATTRIBUTES = {"version", "constraints", "hashes"}
 
 
 @dataclass(frozen=True)
@@ -28,16 +29,22 @@ def read_locked(directory: Path) -> list[Locked]:
         raise UserError(f"{path} cannot be read: {error.strerror}.", "Make it a readable file.") from error
     if body.error_line is not None:
         raise _damaged(path, f"a syntax error near line {body.error_line}")
-    found = []
+    found: list[Locked] = []
     for block in body.find("provider"):
         source = "".join(block.labels).lower()
         if source.split("/")[1:] != ["hashicorp", "azurerm"]:
             continue
-        version, hashes = block.body.literal("version"), block.body.literal("hashes") or []
+        version = block.body.literal("version")
+        hashes = block.body.literal("hashes") if "hashes" in block.body.attributes else []
         if not isinstance(version, str) or parse_version(version) is None:
             raise _damaged(path, f"no valid version for azurerm in line {block.line}")
         if not isinstance(hashes, list) or not all(isinstance(each, str) for each in hashes):
             raise _damaged(path, f"no valid hashes for azurerm in line {block.line}")
+        # An entry without hashes accepts any binary, so it must be one that the engine accepts too.
+        if not hashes and (block.body.blocks or block.body.attributes.keys() - _ATTRIBUTES):
+            raise _damaged(path, f"an unknown setting for azurerm in line {block.line}")
+        if any(each.source == source for each in found):
+            raise _damaged(path, f"a second entry for azurerm in line {block.line}")
         found.append(Locked(source, version, tuple(hashes)))
     return found
 

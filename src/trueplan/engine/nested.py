@@ -1,4 +1,4 @@
-"""Keeps the relay from an engine that a provisioner starts: it inherits the wrapped engine's environment."""
+"""The environment of a wrapped engine. An engine that a provisioner starts inherits it, and must undo it."""
 
 import os
 import shlex
@@ -7,28 +7,47 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from trueplan.engine.find import SHIM_MARK, Engine
-from trueplan.engine.handover import OUTER_REATTACH, REATTACH
+from trueplan.engine.handover import OUTER
 
-_GUARD = f"""#!/bin/sh
-# {SHIM_MARK}
-{REATTACH}=${OUTER_REATTACH}
-[ -n "${REATTACH}" ] || unset {REATTACH}
-unset {OUTER_REATTACH}
+_RESTORE = """\
+if [ -n "${{{saved}+set}}" ]; then
+  if [ -n "${saved}" ]; then export {name}="${saved}"; else unset {name}; fi
+  unset {saved}
+fi
 """
 
 
-def guarded_path(engine: Engine, folder: Path, environment: Mapping[str, str]) -> str:
-    """A PATH on which `terraform` and `tofu` drop the relay, with which `init` would skip azurerm."""
-    search = environment.get("PATH", os.defpath)
-    with Path(engine.path).open("rb") as program:
-        # A script in place of the engine may look the real one up on PATH, and that one needs the relay.
-        if program.read(2) == b"#!":
-            return search
-    guards = folder / "bin"
-    guards.mkdir(exist_ok=True)
-    for name in ("terraform", "tofu"):
-        if found := shutil.which(name, path=search):
-            guard = guards / name
-            guard.write_bytes(os.fsencode(f'{_GUARD}exec {shlex.quote(str(Path(found).absolute()))} "$@"\n'))
+def engine_environment(
+    engine: Engine, folder: Path, original: Mapping[str, str], changes: Mapping[str, str | None]
+) -> dict[str, str]:
+    """None in `changes` unsets a variable. `folder` gets the scripts that undo the changes."""
+    changed = [name for name, value in changes.items() if value != original.get(name)]
+    environment = {name: value for name, value in {**original, **changes}.items() if value is not None}
+    environment |= {OUTER + name: original.get(name, "") for name in changed}
+    # A script in place of the engine may look the real one up on PATH, and that one needs the relay.
+    if not _is_script(engine):
+        search = original.get("PATH", os.defpath)
+        environment["PATH"] = f"{_write_guards(folder / 'bin', search, changed)}{os.pathsep}{search}"
+    return environment
+
+
+def _write_guards(folder: Path, search: str, changed: list[str]) -> Path:
+    """A `terraform` and a `tofu` that drop the relay, with which `init` would skip azurerm."""
+    names = (name for name in changed if name.isidentifier() and name.isascii())
+    restore = "".join(_RESTORE.format(name=name, saved=OUTER + name) for name in names)
+    folder.mkdir(exist_ok=True)
+    for command in ("terraform", "tofu"):
+        if found := shutil.which(command, path=search):
+            program = shlex.quote(str(Path(found).absolute()))
+            guard = folder / command
+            guard.write_bytes(os.fsencode(f'#!/bin/sh\n# {SHIM_MARK}\n{restore}exec {program} "$@"\n'))
             guard.chmod(0o700)
-    return f"{guards}{os.pathsep}{search}"
+    return folder
+
+
+def _is_script(engine: Engine) -> bool:
+    try:
+        with Path(engine.path).open("rb") as program:
+            return program.read(2) == b"#!"
+    except PermissionError:
+        return False

@@ -9,10 +9,11 @@ from typing import Any
 from trueplan.engine.handover import REATTACH
 from trueplan.errors import UserError
 
+_SOURCE = r'(?:(?:[^"/]+/)?hashicorp/)?azurerm'
 _COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|#[^\n]*|//[^\n]*|/\*.*?\*/', re.DOTALL)
 # The CLI configuration is HCL 1 or JSON, in which keys may be quoted.
 _DEV_OVERRIDES = re.compile(r'dev_overrides"?\s*[:=]?\s*\{([^}]*)\}')
-_AZURERM_KEY = re.compile(r'"(?:[^"/]+/)?hashicorp/azurerm"\s*[:=]', re.IGNORECASE)
+_AZURERM_KEY = re.compile(rf'(?:"{_SOURCE}"|(?<!\S)azurerm)\s*[:=]', re.IGNORECASE)
 
 
 def own_reattachments(environment: Mapping[str, str]) -> dict[str, Any]:
@@ -27,7 +28,7 @@ def own_reattachments(environment: Mapping[str, str]) -> dict[str, Any]:
 
 def overridden_by(environment: Mapping[str, str], *, tofu: bool) -> str | None:
     """What replaces the locked azurerm provider, in words, if anything does."""
-    if any(f"/{source.lower()}".endswith("/azurerm") for source in own_reattachments(environment)):
+    if any(re.fullmatch(_SOURCE, source, re.IGNORECASE) for source in own_reattachments(environment)):
         return REATTACH
     for path in _cli_configuration_files(environment, tofu=tofu):
         try:

@@ -20,22 +20,23 @@ _LONGEST_FOLDER = 64
 # Python runs signal handlers only when the main thread is awake.
 _WAKE_SECONDS = 0.1
 
-# Reads lines of "ENGINE PROVIDER...". When the pipe ends without "done", trueplan was killed.
+# Reads lines of "ENGINE PROVIDER...". It lives to see the pipe end only if trueplan was killed.
 _JANITOR = """
 while read -r line; do last=$line; done
 folder=$1
 set -- $last
-[ "$1" = done ] && exit
 [ "${1:-0}" = 0 ] || kill -TERM "$1"
 [ $# = 0 ] || shift
 for provider; do kill -KILL "-$provider"; done
 rm -rf "$folder"
 """
 _ECHO = "while read -r line; do echo; done"
+# Takes over the engine's output if trueplan is killed. On a broken pipe it would die, its state unsaved.
+_DRAIN = "read -r line; exec cat <&1 >/dev/null"
 
 
-class InterruptedRunError(Exception):
-    """A signal came while no engine was running, or the engine that got it has ended."""
+class Interrupted(BaseException):
+    """A signal came between two runs of the engine. Like KeyboardInterrupt, it is no failure to handle."""
 
 
 class Supervisor:
@@ -44,12 +45,15 @@ class Supervisor:
     def __init__(self) -> None:
         self.interrupted = False
         self._engine: subprocess.Popen[bytes] | None = None
-        self._starting = False
+        # Whether a signal is only noted, because processes are being started or cleaned up.
+        self._holding = False
         self._providers: set[int] = set()
         self._lock = threading.Lock()
 
     def __enter__(self) -> Self:
-        self._starting = True
+        """Signals are held until `resume`."""
+        self._holding = True
+        _fill_standard_descriptors()
         ignored = [number for number in (signal.SIGHUP,) if signal.getsignal(number) is signal.SIG_IGN]
         self._handlers = {
             each: signal.signal(each, self._on_signal) for each in _SIGNALS if each not in ignored
@@ -57,13 +61,14 @@ class Supervisor:
         self.folder = _private_folder()
         self._janitor = _shell(_JANITOR, str(self.folder), start_new_session=True)
         self._bystander = _shell(_ECHO, stdout=subprocess.PIPE)
-        self._starting = False
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._starting = True
+        self._holding = True
+        for provider in list(self._providers):
+            with contextlib.suppress(OSError):
+                os.killpg(provider, signal.SIGKILL)
         shutil.rmtree(self.folder, ignore_errors=True)
-        self._tell_janitor("done")
         for helper in (self._janitor, self._bystander):
             _end(helper)
         for number, handler in self._handlers.items():
@@ -78,26 +83,25 @@ class Supervisor:
         read: Callable[[IO[bytes]], None] | None = None,
         errors: IO[bytes] | None = None,
     ) -> int:
-        """Run the engine to its end. `read` takes its output; with `errors` it is cut off from the user."""
-        self._starting = True
-        try:
-            if self.interrupted:
-                raise InterruptedRunError
-            engine = subprocess.Popen(
-                command,
-                env=environment,
-                stdin=subprocess.DEVNULL if errors else None,
-                stdout=subprocess.PIPE if read else None,
-                stderr=errors,
-                # The user's own descriptors stay open, as for `-var-file=<(...)`.
-                close_fds=False,
-            )
-            self._engine = engine
-        finally:
-            self._starting = False
-        if self.interrupted:
+        """Run the engine to its end. `read` takes its output; with `errors` it is cut off from the user.
+
+        Afterwards signals are held until `resume`.
+        """
+        self.hold()
+        engine = subprocess.Popen(
+            command,
+            env=environment,
+            stdin=subprocess.DEVNULL if errors else None,
+            stdout=subprocess.PIPE if read else None,
+            stderr=errors,
+            # The user's own descriptors stay open, as for `-var-file=/dev/fd/3`.
+            close_fds=False,
+        )
+        missed, self._engine = self.interrupted, engine
+        if missed:
             engine.send_signal(signal.SIGINT)
         self._tell_janitor()
+        drain = _shell(_DRAIN, stdout=engine.stdout, start_new_session=True) if read else None
         waiter = threading.Thread(target=_wait, args=(engine, read))
         waiter.start()
         try:
@@ -108,33 +112,42 @@ class Supervisor:
         finally:
             while waiter.is_alive():
                 waiter.join(_WAKE_SECONDS)
-            self._starting, self._engine = True, None
+            self._engine = None
             self._tell_janitor()
+            if drain:
+                _end(drain)
         return engine.returncode if engine.returncode >= 0 else 128 - engine.returncode
 
-    def resume(self) -> None:
-        """Go on after a run's clean-up: from here a signal ends the command at once."""
-        self._starting = False
+    def hold(self) -> None:
+        """From here a signal is only noted, or passed to the engine."""
+        self._holding = True
         if self.interrupted:
-            raise InterruptedRunError
+            raise Interrupted
+
+    def resume(self) -> None:
+        """From here a signal ends the command at once."""
+        self._holding = False
+        if self.interrupted:
+            self._holding = True
+            raise Interrupted
 
     def watch_provider(self, pid: int, *, alive: bool) -> None:
         with self._lock:
             (self._providers.add if alive else self._providers.discard)(pid)
         self._tell_janitor()
 
-    def _tell_janitor(self, line: str | None = None) -> None:
+    def _tell_janitor(self) -> None:
         with self._lock, contextlib.suppress(OSError, ValueError):
             pids = [self._engine.pid if self._engine else 0, *self._providers]
             if self._janitor.stdin:
-                self._janitor.stdin.write(f"{line or ' '.join(map(str, pids))}\n".encode())
+                self._janitor.stdin.write(f"{' '.join(map(str, pids))}\n".encode())
 
     def _on_signal(self, number: int, _frame: FrameType | None) -> None:
         self.interrupted = True
         if self._engine is None:
-            if not self._starting:
-                self._starting = True
-                raise InterruptedRunError
+            if not self._holding:
+                self._holding = True
+                raise Interrupted
         elif not self._reached_whole_group():
             self._engine.send_signal(number)
 
@@ -177,11 +190,20 @@ def _end(helper: subprocess.Popen[bytes]) -> None:
             pipe.close()
 
 
+def _fill_standard_descriptors() -> None:
+    """A pipe or socket of ours must not get the number of a closed standard stream, and be written to."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(descriptor, True)
+    os.close(descriptor)
+
+
 def _private_folder() -> Path:
     try:
         parent = tempfile.gettempdir()
         short = len(os.fsencode(parent)) + len("/trueplan-12345678") <= _LONGEST_FOLDER
-        return Path(tempfile.mkdtemp(prefix="trueplan-", dir=parent if short else "/tmp"))
+        # These would split an entry of PATH, and the provider's handshake.
+        usable = short and not {":", "|"} & set(parent)
+        return Path(tempfile.mkdtemp(prefix="trueplan-", dir=parent if usable else "/tmp"))
     except OSError as error:
         raise UserError(
             f"No temporary folder could be made: {error.strerror or error}.",

@@ -1,51 +1,110 @@
-"""Ephemeral input variables. A saved plan does not hold them, so they must be given to each stage."""
+"""Input variables that a saved plan cannot supply, so that each stage must be given them."""
 
 import contextlib
 import json
-from collections.abc import Iterator, Mapping
+import re
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
-from trueplan.engine.arguments import Invocation
-from trueplan.hcl.modules import read_module
+from trueplan.engine.arguments import Flag, Invocation
+from trueplan.hcl.modules import File, read_module
 from trueplan.hcl.syntax import parse
 from trueplan.model.values import Values
 
 _AUTOMATIC = ("terraform.tfvars", "terraform.tfvars.json", "*.auto.tfvars", "*.auto.tfvars.json")
+_SETTINGS = re.compile(rb"^\s*(encryption|backend)\b", re.MULTILINE)
+_REFERENCE = re.compile(r"\bvar\.([\w-]+)")
 
 
-class Ephemeral(NamedTuple):
+class Variable(NamedTuple):
     name: str
     required: bool
     sensitive: bool
     description: str
+    # A saved plan does not hold its value.
+    ephemeral: bool
+    # OpenTofu needs it to open a saved plan, such as the passphrase of an encrypted one.
+    early: bool
 
 
-def ephemeral_variables(invocation: Invocation, *, tofu: bool) -> list[Ephemeral]:
-    if not read_module(invocation.directory, tofu=tofu, containing=b"ephemeral"):
+def repeated_variables(root: Path, environment: Mapping[str, str], *, tofu: bool) -> list[Variable]:
+    """Every variable, in the order of the engine's prompts, if any is ephemeral or early. Else none."""
+    early = set(_REFERENCE.findall(_early_text(root, environment))) if tofu else set()
+    if not early and not read_module(root, tofu=tofu, containing=b"ephemeral"):
         return []
     declared: dict[str, Values] = {}
-    for file in read_module(invocation.directory, tofu=tofu, containing=b"variable"):
+    for file in read_module(root, tofu=tofu, containing=b"variable"):
         for block in file.body.find("variable"):
             values = {name: attribute.literal for name, attribute in block.body.attributes.items()}
             declared.setdefault("".join(block.labels), {}).update(values)
-    return [
-        Ephemeral(
-            name, "default" not in each, each.get("sensitive") is True, str(each.get("description") or "")
+    variables = [
+        Variable(
+            name,
+            required="default" not in each,
+            sensitive=each.get("sensitive") in (True, "true"),
+            description=str(each.get("description") or ""),
+            ephemeral=each.get("ephemeral") in (True, "true"),
+            early=name in early,
         )
         for name, each in sorted(declared.items())
-        if each.get("ephemeral") in (True, "true")
     ]
+    return variables if any(each.ephemeral or each.early for each in variables) else []
 
 
-def given_variables(invocation: Invocation, environment: Mapping[str, str]) -> Iterator[str]:
+def given_variables(invocation: Invocation, environment: Mapping[str, str]) -> set[str]:
     """The names of the variables that have a value without a prompt."""
-    yield from (name.removeprefix("TF_VAR_") for name in environment if name.startswith("TF_VAR_"))
-    yield from (each.partition("=")[0] for each in invocation.values("var"))
-    root = invocation.directory
-    named = (root / each for each in invocation.values("var-file"))
-    for path in (*(path for pattern in _AUTOMATIC for path in root.glob(pattern)), *named):
-        # A pipe can be read only once, and that read is the engine's.
+    files = (path for pattern in _AUTOMATIC for path in invocation.directory.glob(pattern))
+    automatic = {name for path in files for name in _names_in(path)}
+    return automatic | from_environment(environment) | from_flags(invocation)
+
+
+def from_environment(environment: Mapping[str, str]) -> set[str]:
+    return {name.removeprefix("TF_VAR_") for name in environment if name.startswith("TF_VAR_")}
+
+
+def from_flags(invocation: Invocation) -> set[str]:
+    files = (invocation.directory / each for each in invocation.values("var-file"))
+    single = {each.partition("=")[0] for each in invocation.values("var")}
+    return single | {name for path in files for name in _names_in(path)}
+
+
+def with_lasting_files(invocation: Invocation, folder: Path) -> Invocation:
+    """Copy each `-var-file` that can be read only once, such as `<(...)`, to a private folder."""
+
+    def lasting(number: int, flag: Flag) -> Flag:
+        source = invocation.directory / (flag.value or "")
+        # What cannot be read is for the engine to report.
+        with contextlib.suppress(OSError):
+            if flag.name == "var-file" and (source.is_fifo() or source == Path("/dev/stdin")):
+                copy = folder / f"{number}-{source.name}"
+                with source.open("rb") as old, copy.open("wb") as new:
+                    shutil.copyfileobj(old, new)
+                return Flag(flag.name, str(copy), type(flag.word)(f"-var-file={copy}"))
+        return flag
+
+    return replace(invocation, flags=tuple(lasting(*each) for each in enumerate(invocation.flags)))
+
+
+def _names_in(path: Path) -> Iterator[str]:
+    with contextlib.suppress(OSError, ValueError, TypeError):
         if path.is_file():
-            with contextlib.suppress(OSError, ValueError, TypeError):
-                source = path.read_bytes()
-                yield from json.loads(source) if path.suffix == ".json" else parse(source).attributes
+            source = path.read_bytes()
+            yield from json.loads(source) if path.suffix == ".json" else parse(source).attributes
+
+
+def _early_text(root: Path, environment: Mapping[str, str]) -> str:
+    """The source of the settings that are read before a plan is, and of the locals if they use any."""
+    files = read_module(root, tofu=True, containing=b"terraform")
+    settings = _source_of("terraform", (file for file in files if _SETTINGS.search(file.source)))
+    text = f"{environment.get('TF_ENCRYPTION', '')}\n{settings}"
+    if "local." in text:
+        text += _source_of("locals", read_module(root, tofu=True, containing=b"locals"))
+    return text
+
+
+def _source_of(block_type: str, files: Iterable[File]) -> str:
+    blocks = ((file, block) for file in files if not file.is_json for block in file.body.find(block_type))
+    return "\n".join(file.source[slice(*block.span)].decode(errors="replace") for file, block in blocks)

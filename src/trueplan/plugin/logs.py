@@ -7,6 +7,7 @@ import re
 import sys
 import time
 from collections.abc import Mapping
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -24,7 +25,7 @@ class ProviderLog:
         chosen = (environment.get("TF_LOG_PROVIDER") or environment.get("TF_LOG") or "OFF").upper()
         self.wanted = chosen != "OFF"
         self._name = name
-        self._as_json = chosen == "JSON"
+        self._as_json = environment.get("TF_LOG", "").upper() == "JSON"
         self._lowest = _LEVELS.index(chosen) if chosen in _LEVELS else 0
         self._path = environment.get("TF_LOG_PATH")
         self._crash = b""
@@ -33,7 +34,9 @@ class ProviderLog:
 
     @property
     def stack_trace(self) -> str:
-        return "\n".join(self._crash.decode(errors="replace").splitlines()[:_TRACE_LINES])
+        # Other requests go on being logged while the trace is written, with their bodies.
+        lines = (line for line in self._crash.decode(errors="replace").splitlines() if line[:1] != "{")
+        return "\n".join(islice(lines, _TRACE_LINES))
 
     def follow(self, stream: IO[bytes]) -> None:
         """Read until the provider has ended."""

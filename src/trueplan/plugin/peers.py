@@ -1,6 +1,5 @@
 """Who is at the other end of a connection."""
 
-import contextlib
 import os
 import socket
 import struct
@@ -8,8 +7,9 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from trueplan.engine.handover import OUTER_REATTACH, REATTACH
+from trueplan.engine.handover import REATTACH, leave_outer_run
 from trueplan.engine.installed import find_installed
+from trueplan.errors import UserError
 from trueplan.plugin.process import Launch
 
 _MACOS_PEER_PID = (0, 2)  # SOL_LOCAL and LOCAL_PEERPID, which Python does not name.
@@ -24,17 +24,18 @@ def peer_pid(connection: socket.socket) -> int:
 def launch_for_guest(pid: int, own: Launch) -> Launch:
     """How an engine that a provisioner started would start its provider: in its own folder, as its own user.
 
-    Only Linux says what another process's folder and environment are. Elsewhere the guest gets ours.
+    Only Linux says what another process's folder and environment are. Ours could name another subscription.
     """
-    with contextlib.suppress(OSError):
+    try:
         directory = Path(f"/proc/{pid}/cwd").readlink()
         entries = map(os.fsdecode, Path(f"/proc/{pid}/environ").read_bytes().split(b"\0"))
-        environment = dict(entry.split("=", 1) for entry in entries if "=" in entry)
-        for name in (REATTACH, OUTER_REATTACH):
-            environment.pop(name, None)
-        data = directory / (environment.get("TF_DATA_DIR") or ".terraform")
-        installed = find_installed(directory, data, tofu="opentofu" in own.installed.locked.source)
-        return replace(
-            own, installed=installed or own.installed, directory=directory, environment=environment
-        )
-    return own
+    except OSError as error:
+        raise UserError(
+            "An engine that this run started has inherited the relay, and its settings cannot be read.",
+            f"Unset {REATTACH} for that engine.",
+        ) from error
+    environment = dict(entry.split("=", 1) for entry in entries if "=" in entry)
+    leave_outer_run(environment)
+    data = directory / (environment.get("TF_DATA_DIR") or ".terraform")
+    installed = find_installed(directory, data, tofu="opentofu" in own.installed.locked.source)
+    return replace(own, installed=installed or own.installed, directory=directory, environment=environment)

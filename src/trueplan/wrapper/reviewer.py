@@ -8,31 +8,30 @@ from typing import TYPE_CHECKING
 from trueplan.errors import UserError
 from trueplan.model.finding import Finding
 from trueplan.model.plan import Plan
-from trueplan.model.provider import parse_version
+from trueplan.wrapper.answers import Answers
 from trueplan.wrapper.runner import Runner
 
 if TYPE_CHECKING:
     from trueplan.plugin.journal import Journal
 
-# From this version on, OpenTofu may need variables to open a saved plan, and accepts them beside one.
-_TOFU_EARLY_VARIABLES = (1, 8, 0)
-
 
 class Reviewer:
-    def __init__(self, runner: Runner) -> None:
+    def __init__(self, runner: Runner, answers: Answers) -> None:
         self._runner = runner
+        self._answers = answers
 
-    def read(self, file: Path) -> Plan:
+    def read(self, file: Path, name: str = "the plan") -> Plan:
         from trueplan.review.reader import read_plan
 
-        arguments = ["show", "-json", "-no-color", *self.variables_for_saved_plan(), str(file)]
+        arguments = ["show", "-json", "-no-color", *self._answers.for_show, str(file)]
         shown = self._runner.capture(arguments, self._runner.stage())
         if shown.code:
+            said = shown.errors.replace(str(file), name) or f"It ended with status {shown.code}."
             raise UserError(
-                f"The engine could not show the plan for review, so nothing was applied:\n{shown.errors}",
+                f"The engine could not show {name} for review, so nothing was applied:\n{said}",
                 "Make the plan again with `trueplan plan`, in this folder and with this engine.",
             )
-        return read_plan(shown.output, file.name)
+        return read_plan(shown.output, name)
 
     def judge(self, plan: Plan, journal: "Journal | None", flags: list[str]) -> list[Finding]:
         """`journal` and `flags` are those of the run that made the plan, if it was ours."""
@@ -53,15 +52,6 @@ class Reviewer:
         )
         return judge(plan, context)
 
-    def variables_for_saved_plan(self) -> list[str]:
-        runner = self._runner
-        flags = runner.invocation.only("var", "var-file")
-        if not flags or not runner.engine.is_tofu:
-            return []
-        said = runner.capture(["version"], runner.stage()).output.decode(errors="replace").split()
-        version = parse_version(said[1]) if len(said) > 1 else None
-        return flags if version is None or version >= _TOFU_EARLY_VARIABLES else []
-
     def _without_replacements(self, plan: Plan, flags: list[str]) -> Plan:
         """Plan again with `lost-child` adding nothing. The first plan's variables answer any prompt."""
         runner = self._runner
@@ -69,8 +59,8 @@ class Reviewer:
         variables.write_text(
             json.dumps({name: each for name, each in plan.variables.items() if each is not None})
         )
-        generates = runner.invocation.only("generate-config-out")
-        kept = [word for word in flags if word not in generates]
+        dropped = runner.invocation.only("generate-config-out", "json")
+        kept = [word for word in flags if word not in dropped]
         arguments = ["plan", f"-var-file={variables}", *kept, "-input=false", "-no-color", f"-out={file}"]
         planned = runner.capture(arguments, runner.stage(replaces=True, cascades=False))
         if planned.code:

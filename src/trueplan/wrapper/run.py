@@ -3,23 +3,27 @@
 import os
 import sys
 
-from trueplan.engine.arguments import Invocation, parse_invocation
+from trueplan.engine.arguments import REVIEWED, Invocation, hide_inherited, parse_invocation
 from trueplan.engine.find import Engine
+from trueplan.engine.handover import hand_over
 from trueplan.errors import UserError
 from trueplan.settings_file import load_settings
 
 
-def run_wrapped(engine: Engine, arguments: list[str]) -> int | None:
-    """The exit code, or None if the command is left to the engine."""
+def run_wrapped(engine: Engine, arguments: list[str]) -> int:
     invocation = parse_invocation(arguments, os.environ)
-    if invocation.asks_for_help or _engine_will_refuse(invocation):
-        return None
+    if invocation.asks_for_help:
+        return _hand_over_as_read(engine, invocation, list(invocation.words))
+    if _engine_will_refuse(invocation):
+        operands = ["--", *invocation.operands] if invocation.operands else []
+        return _hand_over_as_read(engine, invocation, [*invocation.without(), *operands])
     if sys.platform == "win32":
         raise UserError(
             f"`trueplan {invocation.command}` needs Linux or macOS.",
             "Use WSL, or run the engine itself and review its plan with `trueplan check`.",
         )
-    from trueplan.engine.supervisor import InterruptedRunError, Supervisor
+    from trueplan.engine.supervisor import Interrupted, Supervisor
+    from trueplan.engine.variables import with_lasting_files
     from trueplan.wrapper.commands import run_command
     from trueplan.wrapper.outcome import report_target
     from trueplan.wrapper.prospects import Uncorrected, assess
@@ -28,34 +32,47 @@ def run_wrapped(engine: Engine, arguments: list[str]) -> int | None:
     settings = load_settings(invocation.directory)
     report_target()
     # A saved plan has its own copy of the configuration, which was checked when it was made.
-    is_saved = invocation.command == "apply" and bool(invocation.operands)
-    found = assess(engine, invocation.directory, constraints=not is_saved)
+    found = assess(engine, invocation.directory, constraints=not invocation.saved_plan)
     if isinstance(found, Uncorrected):
         if found.surprising:
             print(
                 f"trueplan: no corrections apply: {found.reason}. {found.remedy}", file=sys.stderr, flush=True
             )
-        return None
+        return hand_over(engine, arguments)
     try:
         with Supervisor() as supervisor:
+            supervisor.resume()
+            if invocation.command in REVIEWED:
+                invocation = with_lasting_files(invocation, supervisor.folder)
             return run_command(Runner(engine, invocation, found, settings, supervisor))
-    except InterruptedRunError:
+    except Interrupted:
         print("\ntrueplan: interrupted. Nothing was applied.", file=sys.stderr)
         return 1
+
+
+def _hand_over_as_read(engine: Engine, invocation: Invocation, words: list[str]) -> int:
+    """Had the engine read the original line in another way, it might have run it, and with no review."""
+    arguments, changes = hide_inherited([invocation.command, *words])
+    for name, value in changes.items():
+        os.environ[name] = value or ""
+    return hand_over(engine, [*invocation.leading, *arguments])
 
 
 def _engine_will_refuse(invocation: Invocation) -> bool:
     """Whether the engine is certain to reject a command line, which it then does in its own words."""
     command, operands = invocation.command, invocation.operands
-    if not invocation.directory.is_dir():
+    if not os.access(invocation.directory, os.X_OK) or not invocation.directory.is_dir():
+        return True
+    if command not in REVIEWED:
+        return False
+    if any(flag.is_malformed for flag in invocation.flags):
         return True
     if command == "plan":
         return bool(operands) or invocation.has("auto-approve")
-    if command not in ("apply", "destroy"):
-        return False
     if invocation.has("out", "detailed-exitcode", "generate-config-out"):
         return True
-    if operands:
-        return command == "destroy" or len(operands) > 1 or not (invocation.directory / operands[0]).exists()
+    if file := invocation.saved_plan:
+        return len(operands) > 1 or not os.access(file, os.R_OK) or file.is_dir()
     other_mode = command == "destroy" and (invocation.switch("destroy") or invocation.switch("refresh-only"))
-    return other_mode or (invocation.switch("json") and not invocation.switch("auto-approve"))
+    cannot_ask = invocation.switch("json") and not invocation.switch("auto-approve")
+    return bool(operands) or other_mode or cannot_ask

@@ -7,14 +7,14 @@ import tempfile
 from collections.abc import Callable
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
-from trueplan.engine.arguments import Invocation, without_argument_variables
+from trueplan.engine.arguments import Invocation, argument_variables, hide_inherited
 from trueplan.engine.find import Engine
-from trueplan.engine.handover import OUTER_REATTACH, REATTACH, cannot_start
+from trueplan.engine.handover import REATTACH, cannot_start
 from trueplan.engine.installed import Installed
-from trueplan.engine.nested import guarded_path
+from trueplan.engine.nested import engine_environment
 from trueplan.engine.overrides import own_reattachments
 from trueplan.engine.supervisor import Supervisor
-from trueplan.model.provider import parse_version
+from trueplan.model.provider import Version, parse_version
 from trueplan.plugin.process import Launch
 from trueplan.plugin.relay import Relay
 from trueplan.plugin.stage import Stage
@@ -70,22 +70,26 @@ class Runner:
         errors: IO[bytes] | None = None,
     ) -> Ran:
         """Without `hints`, the engine does not say what to run next. `read` takes its standard output."""
-        environment = without_argument_variables(self.environment, self.invocation.command, arguments[0])
-        environment |= self.extra_environment
+        arguments, changes = hide_inherited(arguments)
+        changes = (
+            dict.fromkeys(argument_variables(self.invocation.command)) | changes | self.extra_environment
+        )
         if not hints:
-            environment["TF_IN_AUTOMATION"] = "1"
+            changes["TF_IN_AUTOMATION"] = "1"
+        if arguments[0] == "version":
+            changes["CHECKPOINT_DISABLE"] = "1"
+        self.supervisor.hold()
         relay = Relay(self._launch, stage, start_provider=arguments[0] not in ("show", "version"))
         try:
-            environment[OUTER_REATTACH] = self.environment.get(REATTACH, "")
-            environment[REATTACH] = json.dumps(own_reattachments(self.environment) | relay.reattachment())
-            environment["PATH"] = guarded_path(self.engine, self.supervisor.folder, self.environment)
+            changes[REATTACH] = json.dumps(own_reattachments(self.environment) | relay.reattachment())
+            environment = engine_environment(self.engine, self.supervisor.folder, self.environment, changes)
             command = [self.engine.path, *self.invocation.leading, *arguments]
             code = self.supervisor.run(command, environment, started=relay.serve, read=read, errors=errors)
         except OSError as error:
             raise cannot_start(self.engine, error) from error
         finally:
             relay.close()
-        for trace in relay.stack_traces:
+        for trace in relay.stack_traces if code else ():
             print(f"\nStack trace from the azurerm provider, which crashed:\n\n{trace}\n", file=sys.stderr)
         if relay.failures and code:
             raise relay.failures[0]
@@ -99,3 +103,7 @@ class Runner:
             self.supervisor.resume()
             errors.seek(0)
             return Captured(ran.code, b"".join(output), errors.read().decode(errors="replace").strip())
+
+    def engine_version(self) -> Version | None:
+        said = self.capture(["version"], self.stage()).output.decode(errors="replace").split()
+        return parse_version(said[1].removeprefix("v")) if len(said) > 1 else None

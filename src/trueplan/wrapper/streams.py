@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Any
 
 _APPLY_COMPLETE = re.compile(rb"Apply complete! Resources: (?:\d+ \w+, )*(\d+ destroyed)")
+_COLOUR = re.compile(rb"\x1b\[[\d;]*m")
+_RESET = b"\x1b[0m"
 
 
 def apply_output(*, as_json: bool, destroy: bool) -> Callable[[IO[bytes]], None] | None:
@@ -19,14 +21,16 @@ def apply_output(*, as_json: bool, destroy: bool) -> Callable[[IO[bytes]], None]
 
 def _destroy_text(lines: Iterable[bytes]) -> Iterator[bytes]:
     """A destroy has a summary of its own, and lists no outputs after it."""
-    finished = False
+    coloured = finished = False
     for line in lines:
         if not finished:
-            plain = re.sub(rb"\x1b\[[\d;]*m", b"", line)
-            finished = _APPLY_COMPLETE.match(plain) is not None
+            finished = _APPLY_COMPLETE.match(_COLOUR.sub(b"", line)) is not None
+            coloured = _RESET not in line
             yield _as_destroy(line) if finished else line
-        elif line == b"\x1b[0m":
-            yield line
+        elif coloured:
+            # Some versions end the summary's colour on the next line.
+            coloured = False
+            yield _RESET if line.startswith(_RESET) else b""
 
 
 def _events(lines: Iterable[bytes], *, destroy: bool) -> Iterator[bytes]:
