@@ -13,13 +13,11 @@ from trueplan.model.change import Action
 from trueplan.model.finding import Filled, Finding, LostWith, Severity
 from trueplan.model.plan import Plan
 from trueplan.settings import CORRECTING_RULES, Settings
-from trueplan.wrapper.reports import Report, report_target
+from trueplan.wrapper.reports import Report
 
 if TYPE_CHECKING:
     from trueplan.plugin.journal import Correction, Journal
     from trueplan.wrapper.prospects import Uncorrected
-
-__all__ = ["Outcome", "report_target", "tell_uncorrected"]
 
 _NAMES_SHOWN = 3
 _REVIEWED_COMMANDS = ("plan", "apply", "destroy")

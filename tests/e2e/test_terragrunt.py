@@ -1,0 +1,63 @@
+"""The Terragrunt recipe of docs/pipelines.md, over two stacks."""
+
+import json
+import re
+from pathlib import Path
+
+from tests.support.programs import search_path
+from tests.support.registry import REGISTRY, SCOPE_MAP
+from tests.support.tagged import CONFIGURATION, findings
+from tests.support.workspace import TRUEPLAN, Command
+from trueplan import toolchain
+
+TERRAGRUNT = toolchain.Build("terragrunt", "1.0.6")
+RECIPE = re.search(r"```hcl\n(.*?)```", (Path(__file__).parents[2] / "docs/pipelines.md").read_text(), re.S)[
+    1
+]
+
+REGISTRY_OUTPUT = f'output "registry" {{\n  value = {REGISTRY}.id\n}}\n'
+DEPENDENCY = """
+dependency "registry" {
+  config_path = "../registry"
+}
+inputs = { registry = dependency.registry.outputs.registry }
+"""
+IDENTITY = """
+variable "registry" {}
+resource "azurerm_user_assigned_identity" "app" {
+  name                = "app"
+  resource_group_name = "rg"
+  location            = "westeurope"
+  tags                = { registry = var.registry }
+}
+"""
+
+
+def test_two_stacks(workspace, sandbox, tmp_path):
+    group = sandbox.seed_group("rg")
+    first = workspace(CONFIGURATION + REGISTRY_OUTPUT, name="live/registry", files={"terragrunt.hcl": RECIPE})
+    second = workspace(IDENTITY, name="live/app", files={"terragrunt.hcl": RECIPE + DEPENDENCY})
+    first.stock("apply", "-auto-approve")
+    existing = sandbox.ids(group)
+    first.stock("taint", REGISTRY)
+    summary = tmp_path / "summary.md"
+    environment = {
+        "TG_TF_PATH": "trueplan",
+        "PATH": search_path(TRUEPLAN.parent, first.env["PATH"]),
+        "GITHUB_ACTIONS": "true",
+        "GITHUB_STEP_SUMMARY": str(summary),
+        "GITHUB_WORKSPACE": str(tmp_path),
+    }
+    terragrunt = Command(first, toolchain.program(TERRAGRUNT))
+
+    run = terragrunt("run", "--all", "apply", "--non-interactive", "--working-dir=..", env=environment)
+
+    assert "2 added, 0 changed, 2 destroyed" in run.text
+    assert "1 added, 0 changed, 0 destroyed" in run.text
+    identity = f"{group}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/app"
+    assert sorted(sandbox.ids(group)) == sorted([*existing, identity])
+    assert sandbox.get(identity)["tags"]["registry"] in existing
+    reports = [json.loads((each.directory / "trueplan.json").read_text()) for each in (first, second)]
+    assert findings(reports[0]) == {("note", "lost-child", SCOPE_MAP)}
+    assert reports[1]["summary"]["clean"] == 1
+    assert "`trueplan apply in live/registry`" in summary.read_text()
