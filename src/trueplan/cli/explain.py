@@ -1,15 +1,15 @@
 """`trueplan explain [RULE]`."""
 
-import argparse
 import inspect
 
+from trueplan.cli.options import Parser
 from trueplan.errors import UserError
 from trueplan.rules import RULES
 from trueplan.settings_file import suggest
 
 
 def run(arguments: list[str]) -> int:
-    parser = argparse.ArgumentParser(prog="trueplan explain", description="Say what a rule does and why.")
+    parser = Parser(prog="trueplan explain", description="Say what a rule does and why.")
     parser.add_argument("rule", nargs="?", help="a rule's name; without one, list them all")
     chosen = parser.parse_args(arguments).rule
     texts = {rule.name: inspect.getdoc(rule) or "" for rule in RULES}
