@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from typing import Literal
 
 import msgspec
 
@@ -10,7 +11,7 @@ from trueplan.catalog.files import read_toml
 
 class _Entry(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     versions: str
-    evidence: str
+    evidence: Literal["reproduced", "source", "unverified"]
 
 
 class Ids(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -21,11 +22,20 @@ class Ids(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Group(_Entry, frozen=True):
+    guard: str
+    guarded_by_default_since: str
     attachments: tuple[str, ...]
 
 
-class Survivor(_Entry, frozen=True):
+class Exemption(_Entry, frozen=True):
     type: str
+    why: str
+
+
+class Protected(_Entry, frozen=True):
+    type: str
+    switch: str
+    since: str
     why: str
 
 
@@ -33,7 +43,7 @@ class SoftDelete(_Entry, frozen=True):
     type: str
     purge: str
     purged_by_default: bool
-    purged_by_default_before: str = "0"
+    purged_by_default_in: tuple[int, ...] = ()
     protected_by: str | None = None
 
 
@@ -44,11 +54,17 @@ class Refusal(_Entry, frozen=True):
     users: tuple[str, ...] = ()
     unless: str | None = None
 
+    @property
+    def certain(self) -> bool:
+        return self.evidence != "unverified"
+
 
 class Families(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     ids: Ids
     group: Group
-    survivor: tuple[Survivor, ...]
+    survivor: tuple[Exemption, ...]
+    far_reaching: tuple[Exemption, ...]
+    protected: tuple[Protected, ...]
     soft_delete: tuple[SoftDelete, ...]
     refusal: tuple[Refusal, ...]
 
@@ -61,6 +77,16 @@ def families() -> Families:
 @cache
 def survives(child_type: str) -> bool:
     return any(entry.type == child_type for entry in families().survivor)
+
+
+@cache
+def reaches_far(child_type: str) -> bool:
+    return any(entry.type == child_type for entry in families().far_reaching)
+
+
+@cache
+def protection_of(resource_type: str) -> Protected | None:
+    return next((entry for entry in families().protected if entry.type == resource_type), None)
 
 
 @cache
@@ -89,7 +115,9 @@ def refusals_by_user(user_type: str) -> list[tuple[str, Refusal]]:
 
 def mentions() -> Iterator[tuple[str, str | None]]:
     data = families()
-    named = [*data.ids.settings, *data.ids.parts, *data.ids.suffixed, *(each.type for each in data.survivor)]
+    named = [*data.ids.settings, *data.ids.parts, *data.ids.suffixed]
+    named += [each.type for each in (*data.survivor, *data.far_reaching)]
+    named += [each.type for each in data.protected]
     yield from ((name, None) for name in named if name.startswith("azurerm_"))
     yield from ((entry.type, entry.protected_by) for entry in data.soft_delete)
     for refusal in data.refusal:

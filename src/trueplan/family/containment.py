@@ -7,7 +7,7 @@ name of its account, which is unique in the whole cloud.
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 from trueplan.azure.ids import ResourceId, fold, parse
 from trueplan.azure.spelling import canonical
@@ -17,8 +17,9 @@ from trueplan.model.change import Change
 from trueplan.model.values import Values
 from trueplan.settings import matches
 
+REVISION = re.compile(r";rev=[^/]*$")
+
 _OWNING_KINDS = ("arm", "extension", "scoped", "data_plane")
-_REVISION = re.compile(r";rev=[^/]*$")
 _ENDPOINT = re.compile(r"https://(?P<account>[^./]+)\.(?P<host>[^/]+)/*(?P<path>[^?]*)")
 _STORAGE_HOST = re.compile(r"(?:z\d+\.)?(blob|dfs|file|queue|table)\.")
 _TABLE = re.compile(r"Tables\('([^']+)'\)|([^(/]+)")
@@ -39,42 +40,67 @@ def keys(change: Change) -> list[str]:
     """The keys of a stored resource. It has none if deleting it deletes no object of its own."""
     if not change.before or not _owns_its_id(change.type, change.before):
         return []
-    resource = parse(change.id)
-    if resource is None:
+    if change.id.startswith("https://"):
         # Of the objects behind an endpoint, only a container, share, queue or table takes others with it.
         names, is_whole = _endpoint_names(change.id)
         return [_FOR_ENDPOINT_CHILD + names[0], _FOR_ARM_CHILD + names[0]] if is_whole else []
-    if change.type in families().ids.suffixed:
-        resource = ResourceId(resource.pairs[:-1])
+    resource = place_of(change.type, change.before)
+    if resource is None:
+        return []
     found = [canonical(resource)]
     # Children name an API without its revision, and so belong to the current one.
-    if _REVISION.search(found[0]) and change.before.get("is_current"):
-        found.append(_REVISION.sub("", found[0]))
+    if REVISION.search(found[0]) and change.before.get("is_current"):
+        found.append(REVISION.sub("", found[0]))
     if name := _endpoint_name(resource):
         found.append(_FOR_ENDPOINT_CHILD + name)
     return found
 
 
+def place_of(resource_type: str, stored: Values) -> ResourceId | None:
+    """Where an object that can contain others is: its ID, or as much of one as its URL gives."""
+    if not _owns_its_id(resource_type, stored):
+        return None
+    if resource := parse(stored.get("id")):
+        return ResourceId(resource.pairs[:-1]) if resource_type in families().ids.suffixed else resource
+    names, is_whole = _endpoint_names(str(stored.get("id")))
+    if not is_whole:
+        return None
+    _, account_name, service, name = names[0].split("/")
+    account = parse(stored.get("storage_account_id")) or ResourceId((("storageAccounts", account_name),))
+    return ResourceId((*account.pairs, (service, name)))
+
+
 def homes(change: Change) -> list[str]:
     """The keys of everything that contains a stored resource, nearest first."""
-    if not change.before or not is_azure(change.type):
+    if not change.before or not _is_azure(change.type):
         return []
     if change.id.startswith("https://"):
         names, is_whole = _endpoint_names(change.id)
         return [_FOR_ENDPOINT_CHILD + name for name in names[is_whole:]]
     inclusive = not _owns_its_id(change.type, change.before)
-    return [key for part in _parts(change) for key in homes_of_id(part, inclusive=inclusive)]
+    return [key for part in parts_of(change) for key in homes_of_id(part, inclusive=inclusive)]
 
 
 def homes_of_id(resource: ResourceId, *, inclusive: bool) -> Iterator[str]:
-    for each in (resource, *resource.ancestors()) if inclusive else resource.ancestors():
-        yield canonical(each)
-        if name := _endpoint_name(each):
-            yield _FOR_ARM_CHILD + name
+    if inclusive:
+        yield from _keys_as_home(resource)
+    yield from _ancestors_keys(resource.pairs[:-1])
+
+
+@lru_cache(maxsize=4096)
+def _ancestors_keys(outer: tuple[tuple[str, str], ...]) -> tuple[str, ...]:
+    """The homes of any ID that continues these pairs by one. Neighbours share them."""
+    ancestors = ResourceId((*outer, ("", ""))).ancestors()
+    return tuple(key for ancestor in ancestors for key in _keys_as_home(ancestor))
+
+
+def _keys_as_home(resource: ResourceId) -> tuple[str, ...]:
+    name = _endpoint_name(resource)
+    return (canonical(resource), _FOR_ARM_CHILD + name) if name else (canonical(resource),)
 
 
 @cache
-def is_azure(resource_type: str) -> bool:
+def _is_azure(resource_type: str) -> bool:
     """Whether a type's `id` says where in Azure it lives."""
     ids = families().ids
     foreign = resource_type in ids.settings or any(matches(each, resource_type) for each in ids.foreign)
@@ -82,7 +108,7 @@ def is_azure(resource_type: str) -> bool:
 
 
 def _owns_its_id(resource_type: str, stored: Values) -> bool:
-    if not is_azure(resource_type) or resource_type in families().ids.settings:
+    if not _is_azure(resource_type) or resource_type in families().ids.settings:
         return False
     if known := resource_types().get(resource_type):
         return known.kind in _OWNING_KINDS
@@ -91,7 +117,8 @@ def _owns_its_id(resource_type: str, stored: Values) -> bool:
     return resource is not None and fold(resource.name) == fold(str(stored.get("name")))
 
 
-def _parts(change: Change) -> Iterator[ResourceId]:
+def parts_of(change: Change) -> Iterator[ResourceId]:
+    """The IDs, within a resource's own, that say where it lives."""
     parts = re.split(r"\||;(?=/)", change.id)
     for index in families().ids.parts.get(change.type, (0,)):
         text = parts[index] if index < len(parts) else ""

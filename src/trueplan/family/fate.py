@@ -4,19 +4,25 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
+from itertools import takewhile
 
-from trueplan.azure.ids import parse
-from trueplan.catalog.family import families, refusal_by_child, soft_delete_of, survives
+from trueplan.azure.ids import fold
+from trueplan.catalog.family import (
+    families,
+    protection_of,
+    reaches_far,
+    refusal_by_child,
+    soft_delete_of,
+    survives,
+)
 from trueplan.catalog.types import resource_types
-from trueplan.family.containment import homes, keys
-from trueplan.family.identity import names_same_object
+from trueplan.family.containment import homes, keys, parts_of
+from trueplan.family.identity import names_same_object, still_names
 from trueplan.model.change import Change
 from trueplan.model.provider import ProviderConfig, Version, parse_version
 
 _GROUP = "azurerm_resource_group"
 _GROUP_REFUSAL = "the provider does not delete a resource group that contains resources"
-_GUARD = ("resource_group", "prevent_deletion_if_contains_resources")
-_GUARD_SINCE = (3, 0, 0)
 
 
 class Outcome(Enum):
@@ -32,6 +38,9 @@ class Fate:
     why: str = ""  # For BLOCKS.
 
 
+_LOST, _MAYBE_LOST, _SURVIVES = Fate(Outcome.LOST), Fate(Outcome.LOST, certain=False), Fate(Outcome.SURVIVES)
+
+
 @dataclass(frozen=True, eq=False)
 class Deletion:
     """A resource that a plan deletes or replaces."""
@@ -42,43 +51,73 @@ class Deletion:
 
     @cached_property
     def returns(self) -> bool | None:
-        """Whether an object with the same ID is created afterwards. None if that is not yet known."""
+        """Whether its children find it under the same name afterwards. None if that is not yet known."""
         before, after = self.change.before, self.change.after
-        return names_same_object(before, after) if before and after else False
+        if not before or not after:
+            return False
+        if before.get("is_current"):
+            # Children name an API without its revision.
+            after = after | {"revision": before.get("revision")}
+        return names_same_object(self.change.type, before, after)
 
     @property
     def is_group(self) -> bool:
         return self.change.type == _GROUP
 
+    @cached_property
+    def purges(self) -> bool | None:
+        """Whether the delete is final, where it could have been a soft one. None if that is not known."""
+        soft = soft_delete_of(self.change.type)
+        if soft is None or (soft.protected_by and (self.change.before or {}).get(soft.protected_by)):
+            return False
+        then = self.version is not None and self.version[0] in soft.purged_by_default_in
+        return self._feature(soft.purge, default=soft.purged_by_default or then)
+
+    def protection(self) -> Fate | None:
+        """The provider's refusal of this delete, whatever the resource contains."""
+        entry = protection_of(self.change.type)
+        if entry is None or self._older_than(entry.since):
+            return None
+        switch = self._feature(entry.switch, default=True)
+        if switch is False:
+            return None
+        return Fate(Outcome.BLOCKS, switch is True and self.version is not None, entry.why)
+
+    def strands(self, child: Change) -> bool:
+        """Whether a child names this parent, although there will be none of that name."""
+        return self.returns is False and still_names(child, self.change)
+
     def fate_of(self, child: Change) -> Fate:
         if survives(child.type):
-            return Fate(Outcome.SURVIVES)
-        if self.is_group and not _is_attachment(child):
-            by_default = self.version is None or self.version >= _GUARD_SINCE
-            guarded = self.provider.feature(*_GUARD, default=by_default)
-            if guarded is not False:
-                return Fate(Outcome.BLOCKS, guarded is True, _GROUP_REFUSAL)
+            return _SURVIVES
+        if self.is_group and not _is_attachment(child) and self._guarded is not False:
+            return Fate(Outcome.BLOCKS, self._guarded is True, _GROUP_REFUSAL)
         if refusal := refusal_by_child(self.change.type, child.type):
             cleared = self._feature(refusal.unless, default=False) if refusal.unless else False
             if not cleared:
-                return Fate(
-                    Outcome.BLOCKS, cleared is False and refusal.evidence != "unverified", refusal.why
-                )
-        purged = self._purged()
-        if purged or self.returns is False or child.type == "azurerm_role_assignment":
-            return Fate(Outcome.LOST)
-        return Fate(Outcome.SURVIVES) if purged is False else Fate(Outcome.LOST, certain=False)
+                return Fate(Outcome.BLOCKS, cleared is False and refusal.certain, refusal.why)
+        if reaches_far(child.type):
+            return _MAYBE_LOST
+        if soft_delete_of(self.change.type) is None or self.purges or self.returns is False:
+            return _LOST
+        # A recovered parent comes back without its role assignments.
+        if child.type == "azurerm_role_assignment":
+            return _LOST
+        return _MAYBE_LOST if self.purges is None or self._changes_region else _SURVIVES
 
-    def _purged(self) -> bool | None:
-        soft = soft_delete_of(self.change.type)
-        if soft is None:
-            return True
-        if soft.protected_by and (self.change.before or {}).get(soft.protected_by):
-            return False
-        older = self.version is not None and self.version < (
-            parse_version(soft.purged_by_default_before) or ()
-        )
-        return self._feature(soft.purge, default=soft.purged_by_default or older)
+    @cached_property
+    def _guarded(self) -> bool | None:
+        group = families().group
+        return self._feature(group.guard, default=not self._older_than(group.guarded_by_default_since))
+
+    @property
+    def _changes_region(self) -> bool:
+        sides = self.change.before or {}, self.change.after or {}
+        old, new = (fold(str(side.get("location"))).replace(" ", "") for side in sides)
+        return old != new
+
+    def _older_than(self, version: str) -> bool:
+        return self.version is not None and self.version < (parse_version(version) or ())
 
     def _feature(self, dotted: str, *, default: bool) -> bool | None:
         block, _, name = dotted.partition(".")
@@ -94,6 +133,9 @@ class Deletions:
     def __bool__(self) -> bool:
         return bool(self._by_key)
 
+    def __iter__(self) -> Iterator[Deletion]:
+        return iter(dict.fromkeys(self._by_key.values()))
+
     def add(self, deletion: Deletion) -> None:
         self._by_key |= dict.fromkeys(keys(deletion.change), deletion)
 
@@ -104,28 +146,28 @@ class Deletions:
     def at(self, key: str) -> Deletion | None:
         return self._by_key.get(key)
 
-    def around(self, child: Change) -> Iterator[tuple[Deletion, Fate]]:
-        """Each deleted resource that contains a child, nearest first, and what its delete does to it."""
-        for key in homes(child) if self._by_key else ():
-            if (parent := self._by_key.get(key)) and parent.change is not child:
-                yield parent, parent.fate_of(child)
+    def around(self, child: Change) -> list[tuple[Deletion, Fate]]:
+        """The deletes that reach a child, nearest first, and what each does to it.
 
-    def taking(self, child: Change) -> list[tuple[Deletion, Fate]]:
-        """The deletes that take a child with them, nearest first."""
-        found = []
-        for parent, fate in self.around(child):
-            # What lies further out cannot get past a parent that is refused, or that comes back whole.
-            if fate.outcome is not Outcome.LOST:
-                break
-            found.append((parent, fate))
-        return found
+        What lies further out does not get past a parent that is refused, or that comes back whole.
+        """
+        found = map(self._by_key.get, homes(child) if self._by_key else ())
+        parents = dict.fromkeys(each for each in found if each and each.change is not child)
+        fates = [(parent, parent.fate_of(child)) for parent in parents]
+        # Azure empties a group in whatever order works, so nothing inside one refuses its delete.
+        if any(parent.is_group and fate == _LOST for parent, fate in fates):
+            fates = [(parent, _LOST if fate.outcome is Outcome.BLOCKS else fate) for parent, fate in fates]
+        lost = list(takewhile(lambda each: each[1].outcome is Outcome.LOST, fates))
+        return lost or fates[:1]
 
 
 def _is_attachment(child: Change) -> bool:
     """Whether a resource is attached to its group itself, and not part of the group's content."""
-    resource = parse(child.id.partition("|")[0])
+    resource = next(parts_of(child), None)
     if resource is None or len(resource.pairs) > 4:
         return False
     known = resource_types().get(child.type)
-    attached = resource.type in {each.lower() for each in families().group.attachments}
-    return attached or len(resource.pairs) == 2 or (known is not None and known.kind == "scoped")
+    if len(resource.pairs) == 2:
+        # A setting with the group's own ID is an object in the group.
+        return known is None or known.kind != "same_id_as_owner"
+    return resource.type in map(fold, families().group.attachments) or bool(known and known.kind == "scoped")

@@ -19,5 +19,11 @@ def stays(change: Change) -> bool:
     return change.action in (Action.NO_OP, Action.UPDATE, Action.UNPLANNED) and bool(change.before)
 
 
+def is_added(change: Change, context: Context) -> bool:
+    """Whether a plan replaces a resource only because `lost-child` asked for it."""
+    asked = context.witness is not None and context.witness.replaced(change)
+    return asked and change.deletes and change.reason != "replace_by_request"
+
+
 def verb(change: Change) -> str:
     return "replaced" if change.action is Action.REPLACE else "deleted"

@@ -7,7 +7,9 @@ from typing import Any
 
 from trueplan.azure.ids import parse
 from trueplan.errors import UserError
+from trueplan.family.containment import keys
 from trueplan.family.fate import Deletion, Deletions
+from trueplan.family.namesakes import is_created_by
 from trueplan.model.change import Action, Change
 from trueplan.model.provider import ProviderConfig
 from trueplan.model.values import UNKNOWN, Values
@@ -69,6 +71,8 @@ class Planner:
                 parent = LostChild().replaced_parent(change, self._deletions)
             if parent:
                 self._replace(change, parent.change, response)
+                # Blobs and secrets are found through their account alone.
+                self._note_replaced(provider, replace(change, after=config))
         return response
 
     def _note_create(
@@ -80,7 +84,10 @@ class Planner:
         if self._stage.replaces and self._stage.settings.enabled(LostChild.name):
             with blaming(LostChild.name):
                 for stored in served.named_by(resource_type, config):
-                    self._note_replaced(provider, Change(resource_type, Action.REPLACE, stored, config))
+                    # The first half of a replacement saw the refreshed values, which are the better ones.
+                    noted = any(map(self._deletions.at, keys(stored)))
+                    if not noted and is_created_by(provider, stored, config):
+                        self._note_replaced(provider, replace(stored, after=config))
 
     def _note_replaced(self, provider: ProviderConfig, change: Change) -> None:
         self._deletions.add(Deletion(replace(change, action=Action.REPLACE), provider, self._stage.version))

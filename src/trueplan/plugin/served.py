@@ -4,8 +4,8 @@ import threading
 from collections import defaultdict
 
 from trueplan.azure.ids import fold
-from trueplan.family.identity import names_same_object
-from trueplan.model.change import Change
+from trueplan.family.namesakes import Namesakes
+from trueplan.model.change import Action, Change
 from trueplan.model.values import Values
 from trueplan.plugin import codec, messages
 
@@ -16,8 +16,9 @@ class Served:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._encoded: dict[str, list[bytes]] = defaultdict(list)
-        self._ids: set[tuple[str, object]] = set()
-        self._by_name: dict[tuple[str, str], dict[object, Values]] = defaultdict(dict)
+        # Whether each stored object still exists, by type and ID.
+        self._exists: dict[tuple[str, str], bool] = {}
+        self._namesakes = Namesakes()
         self._created: set[tuple[str, ...]] = set()
 
     def add_stored(self, resource_type: str, upgrade_response: bytes) -> None:
@@ -28,34 +29,32 @@ class Served:
         self._created.add(_created_key(resource_type, planned))
 
     def remove(self, change: Change) -> None:
+        """Once an object is gone, a create of the same name is no replacement."""
         with self._lock:
             self._decode(change.type)
-            self._by_name[_name_key(change.type, change.before or {})].pop(change.id, None)
+            self._exists[change.type, change.id] = False
 
-    def named_by(self, resource_type: str, config: Values) -> list[Values]:
+    def named_by(self, resource_type: str, config: Values) -> list[Change]:
         """The stored objects that creating this would make again."""
         with self._lock:
             self._decode(resource_type)
-            namesakes = list(self._by_name.get(_name_key(resource_type, config), {}).values())
-        return [stored for stored in namesakes if names_same_object(stored, config)]
+            found = self._namesakes.named_by(resource_type, config)
+            return [stored for stored in found if self._exists[resource_type, stored.id]]
 
     def includes(self, change: Change) -> bool:
         if change.before is None:
             return _created_key(change.type, change.after or {}) in self._created
         with self._lock:
             self._decode(change.type)
-            return (change.type, change.id) in self._ids
+            return (change.type, change.id) in self._exists
 
     def _decode(self, resource_type: str) -> None:
         for response in self._encoded.pop(resource_type, ()):
-            if stored := codec.decode(messages.parse("UpgradeResponse", response).state):
-                self._ids.add((resource_type, stored.get("id")))
-                self._by_name[_name_key(resource_type, stored)][stored.get("id")] = stored
-
-
-def _name_key(resource_type: str, values: Values) -> tuple[str, str]:
-    return resource_type, fold(str(values.get("name")))
+            if values := codec.decode(messages.parse("UpgradeResponse", response).state):
+                stored = Change(resource_type, Action.NO_OP, values, values)
+                self._exists[resource_type, stored.id] = True
+                self._namesakes.add(stored)
 
 
 def _created_key(resource_type: str, values: Values) -> tuple[str, ...]:
-    return (*_name_key(resource_type, values), str(values.get("resource_group_name")))
+    return resource_type, fold(str(values.get("name"))), fold(str(values.get("resource_group_name")))

@@ -1,0 +1,64 @@
+"""Creates that name an object which is still there, in a finished plan."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from trueplan.family.containment import homes, keys
+from trueplan.family.identity import names_same_object
+from trueplan.family.namesakes import Namesakes, is_created_by
+from trueplan.family.planned import is_added
+from trueplan.model.change import Action, Change
+from trueplan.model.context import Context
+from trueplan.model.plan import Plan
+
+
+class Clash(NamedTuple):
+    stored: Change
+    created: Change  # The same as `stored` under create_before_destroy.
+
+
+def clashes_in(plan: Plan, context: Context) -> dict[str, Clash]:
+    """The clashes over objects that have children, by the objects' keys."""
+    clashes = [*_created_first(plan, context), *_named_twice(plan, context)]
+    children = (change for change in plan.changes if change.before and change.after) if clashes else ()
+    occupied = {key for child in children for key in homes(child)}
+    return {key: clash for clash in clashes for key in keys(clash.stored) if key in occupied}
+
+
+def _created_first(plan: Plan, context: Context) -> Iterator[Clash]:
+    for change in plan.changes:
+        if (
+            change.create_first
+            and not is_added(change, context)
+            and names_same_object(change.type, change.before or {}, change.after or {})
+        ):
+            yield Clash(change, change)
+
+
+def _named_twice(plan: Plan, context: Context) -> Iterator[Clash]:
+    created = [change for change in plan.changes if change.action is Action.CREATE and change.is_azurerm]
+    types = {change.type for change in created}
+    namesakes = Namesakes()
+    for change in plan.changes:
+        if (
+            change.type in types
+            and change.before
+            and not change.deposed
+            and change.action is not Action.REPLACE
+        ):
+            namesakes.add(change)
+    for new in created:
+        for old in namesakes.named_by(new.type, new.after or {}):
+            if _same_provider(old, new, context) and is_created_by(
+                context.provider_for(plan, new), old, new.after or {}
+            ):
+                yield Clash(old, new)
+
+
+def _same_provider(old: Change, new: Change, context: Context) -> bool:
+    """The relay knows best: OpenTofu gives all instances of a provider block with `for_each` one key."""
+    if context.witness:
+        first, second = context.witness.provider_for(old), context.witness.provider_for(new)
+        if first and second:
+            return first is second
+    return bool(old.provider_key) and old.provider_key == new.provider_key

@@ -1,0 +1,1 @@
+"""The findings of `lost-child` and `blocked-delete`."""

@@ -1,0 +1,131 @@
+"""What is wrong with the plan of a child that goes with its parent, and how to put it right."""
+
+from collections.abc import Iterable, Iterator
+
+from trueplan.family.identity import still_names
+from trueplan.family.losses import Loss
+from trueplan.family.planned import is_added, verb
+from trueplan.family.survey import Survey
+from trueplan.model.change import Action, Change
+from trueplan.model.finding import Finding, LostWith, Severity
+
+
+def child_findings(rule: str, survey: Survey, losses: Iterable[Loss]) -> Iterator[Finding]:
+    children = [_Child(rule, survey, loss) for loss in losses]
+    # Whether the relay reaches an unordered child is a race, and so is the plan of what is inside that child.
+    # That is put right along with it, and leaving it out gives the same errors on every run.
+    racing = {each.change for each in children if each.is_corrected and (each.unordered or each.stranded)}
+    for child in children:
+        follows = any(each in racing and each.block in child.change.depends_on for each in child.parents)
+        if not (follows and child.is_corrected) and (finding := child.finding()):
+            yield finding
+
+
+class _Child:
+    def __init__(self, rule: str, survey: Survey, loss: Loss) -> None:
+        context, change = survey.context, loss.child
+        self._rule = rule
+        self._loss = loss
+        self._asked = context.witness is not None and context.witness.replaced(change)
+        self._added = is_added(change, context)
+        self._wrapped = context.witness is not None and context.corrects(rule)
+        self.change = change
+        self.parents = survey.losses.parents(loss)
+        # Whether it is the relay's job to replace it.
+        planned = change.action not in (Action.UNPLANNED, Action.FORGET)
+        self.is_corrected = self._wrapped and planned and change.is_azurerm and loss.certain
+        self.stranded = any(each.strands(change) for each in loss.deletions)
+        # The outermost parent that is created again, and that the engine will not wait for.
+        self.unordered = next(filter(self._is_unordered, reversed(self.parents)), None)
+
+    def finding(self) -> Finding | None:
+        change = self.change
+        if change.action is Action.FORGET:
+            remedy = "To keep it, keep its parent too."
+            return self._fault("although the plan only forgets it", remedy, certain=False, replaceable=False)
+        if self.stranded and change.action is not Action.UNPLANNED:
+            remedy = "Point it at a parent that will exist, or remove it from the configuration."
+            return self._fault("and it names a parent that will no longer exist", remedy, replaceable=False)
+        ordering = _ordering_remedy(change, self.unordered) if self.unordered else ""
+        if change.action is Action.UNPLANNED:
+            remedy = f"Add -target='{change.address}', or plan without -target and -exclude. {ordering}"
+            return self._fault("and the plan leaves it out", remedy, replaceable=False)
+        if self.unordered:
+            fault = f"and it does not depend on {self.unordered.block}, so it cannot be recreated in order"
+            needs_more = not self.is_corrected and change.action is not Action.REPLACE
+            return self._fault(fault, f"{ordering} {self._replacing_remedy() if needs_more else ''}")
+        if change.action is not Action.REPLACE:
+            return self._fault(
+                f"and the plan does not create it again{self._why_not()}", self._replacing_remedy()
+            )
+        if self._added:
+            message = f"{self._lost()}, so it is replaced too."
+            return Finding(self._rule, Severity.NOTE, change.address, message, "", self._detail(True))
+        return None
+
+    def _is_unordered(self, parent: Change) -> bool:
+        change = self.change
+        if (
+            parent.action is Action.DELETE
+            or parent.block == change.block
+            or parent.block in change.depends_on
+        ):
+            return False
+        # A child that is replaced for its own reasons may be moving to another parent.
+        return change.action is not Action.REPLACE or self._added or still_names(change, parent)
+
+    def _why_not(self) -> str:
+        if self._asked:
+            return ": the engine dropped trueplan's correction, as it does under ignore_changes = all"
+        return "" if self.change.is_azurerm else ": trueplan does not correct the plans of other providers"
+
+    def _replacing_remedy(self) -> str:
+        would_correct = (
+            not self._wrapped and self.change.is_azurerm and self._comes_back and self._loss.certain
+        )
+        remedy = (
+            f"{'Plan with trueplan, or add' if would_correct else 'Add'} -replace='{self.change.address}'"
+        )
+        trigger = ", or give it replace_triggered_by on its parent's id" if self._comes_back else ""
+        return f"{remedy}{trigger}."
+
+    @property
+    def _comes_back(self) -> bool:
+        return self._loss.root.change.action is Action.REPLACE
+
+    def _lost(self) -> str:
+        root = self._loss.root.change
+        deletes = "deletes" if self._loss.certain else "may delete"
+        return f"Azure {deletes} it when {root.address} is {verb(root)}"
+
+    def _detail(self, replaceable: bool) -> LostWith:
+        root = self._loss.root.change
+        return LostWith(self.parents[0].address, root.address, replaceable and self._comes_back)
+
+    def _fault(self, fault: str, remedy: str, *, certain: bool = True, replaceable: bool = True) -> Finding:
+        return Finding(
+            self._rule,
+            Severity.ERROR if certain and self._loss.certain else Severity.WARNING,
+            self.change.address,
+            f"{self._lost()}, {fault}.",
+            remedy.strip(),
+            self._detail(replaceable),
+            guard=self._added,
+        )
+
+
+def _ordering_remedy(child: Change, parent: Change) -> str:
+    paths = _steps(child), _steps(parent)
+    shared = next(at for at, (ours, theirs) in enumerate(zip(*paths, strict=False)) if ours != theirs)
+    dependent, dependency = (path[shared] for path in paths)
+    module = f" in {'.'.join(paths[0][:shared])}" if shared else ""
+    return (
+        f"Refer to {parent.block} instead of spelling its name, "
+        f"or add depends_on = [{dependency}] to {dependent}{module}."
+    )
+
+
+def _steps(change: Change) -> list[str]:
+    """The module calls that lead to a block, and the block."""
+    words = change.block.split(".")
+    return [".".join(words[index : index + 2]) for index in range(0, len(words), 2)]

@@ -1,0 +1,275 @@
+import pytest
+
+from tests.support import kin
+from tests.support.kin import corrected, planned, replaced, review, verdicts
+from trueplan.family.planned import deletions_in
+from trueplan.model.change import Action
+from trueplan.model.context import Context
+from trueplan.model.finding import LostWith
+from trueplan.model.plan import Plan
+from trueplan.model.values import UNKNOWN
+from trueplan.rules.lost_child import LostChild
+from trueplan.settings import Settings, Waiver
+
+ERROR, WARNING, NOTE = (f"lost-child {each}" for each in ("error", "warning", "note"))
+
+
+def family():
+    parent = replaced(kin.namespace())
+    child = kin.hub(parent)
+    return parent, child, kin.consumers(child)
+
+
+def is_replaced_live(child, *others, provider=None):
+    plan = Plan(list(others), {"azurerm": provider or kin.features()})
+    return (
+        LostChild().replaced_parent(child, deletions_in(plan, Context(provider_version=(4, 74, 0))))
+        is not None
+    )
+
+
+def test_a_stock_plan_loses_a_tree_of_children():
+    parent, child, grandchild = family()
+
+    findings = review(parent, child, grandchild)
+
+    assert verdicts(findings) == {child.address: ERROR, grandchild.address: ERROR}
+    assert findings[1].detail == LostWith(child.address, parent.address, replaceable=True)
+    assert findings[0].remedy.startswith(f"Plan with trueplan, or add -replace='{child.address}'")
+
+
+def test_corrected_children_are_notes_and_need_no_second_plan():
+    parent, child, grandchild = family()
+    replaced(parent, location="northeurope")
+    asked = [corrected(child), corrected(grandchild)]
+
+    findings = review(parent, *asked, asked=asked, uncorrected=pytest.fail)
+
+    assert verdicts(findings) == {child.address: NOTE, grandchild.address: NOTE}
+
+
+def test_children_that_the_plan_replaces_or_deletes_are_no_finding():
+    parent, child, grandchild = family()
+
+    assert review(parent, replaced(child), planned(grandchild, Action.DELETE)) == []
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+def test_an_unordered_child_is_one_error_whoever_wins_the_race(is_first):
+    parent, child = replaced(kin.namespace()), kin.hub()
+    grandchild = kin.consumers(child)
+    asked = [corrected(child), corrected(grandchild)] if is_first else []
+
+    [finding] = review(parent, child, grandchild, asked=asked, anyway=[parent])
+
+    assert verdicts([finding]) == {child.address: ERROR}
+    assert f"add depends_on = [{parent.address}] to {child.address}." in finding.remedy
+
+
+def test_a_child_must_also_wait_for_a_lost_parent_in_between():
+    parent, child, _ = family()
+    grandchild = kin.consumers(parent)
+
+    findings = review(parent, corrected(child), grandchild, asked=[child])
+
+    assert f"does not depend on {child.address}" in findings[1].message
+
+
+def test_the_ordering_remedy_names_the_module_calls():
+    parent = replaced(kin.namespace(address='module.a["x"].module.bus.azurerm_eventhub_namespace.main'))
+
+    [finding] = review(
+        parent, kin.hub(address='module.a["x"].module.hubs[0].azurerm_eventhub.orders'), asked=[]
+    )
+
+    assert "add depends_on = [module.bus] to module.hubs in module.a." in finding.remedy
+
+
+def test_a_child_that_moves_to_another_parent_needs_no_order():
+    child = replaced(kin.consumers(), namespace_name="other")
+
+    assert review(replaced(kin.namespace()), child) == []
+
+
+def test_a_child_outside_the_target_gets_every_step_of_its_remedy():
+    [finding] = review(replaced(kin.namespace()), planned(kin.hub(), Action.UNPLANNED), asked=[])
+
+    assert "-target='azurerm_eventhub.orders'" in finding.remedy
+    assert "depends_on" in finding.remedy
+
+
+@pytest.mark.parametrize("is_renamed", [True, False])
+def test_a_child_that_names_a_parent_that_is_gone_is_not_replaced(is_renamed):
+    parent = (
+        replaced(kin.namespace(), name="other") if is_renamed else planned(kin.namespace(), Action.DELETE)
+    )
+    child = kin.hub(parent)
+
+    [finding] = review(parent, child, asked=[])
+
+    assert "will no longer exist" in finding.message
+    assert not finding.detail.replaceable
+    assert not is_replaced_live(child, parent)
+
+
+def test_a_child_that_follows_a_renamed_parent_by_an_update_is_replaced():
+    parent = replaced(kin.namespace(), name="other")
+    child = planned(kin.hub(parent), Action.UPDATE, namespace_id=UNKNOWN)
+
+    assert is_replaced_live(child, parent)
+    assert review(parent, child)[0].detail.replaceable
+
+
+def test_a_removed_parent_in_between_is_not_hidden_by_a_correction():
+    parent, child, grandchild = family()
+
+    [finding] = review(parent, planned(child, Action.DELETE), corrected(grandchild), asked=[grandchild])
+
+    assert verdicts([finding]) == {grandchild.address: ERROR}
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+def test_a_renamed_block_needs_a_moved_block_whoever_wins_the_race(is_first):
+    old = planned(kin.namespace(), Action.DELETE)
+    new = kin.created_like(old, "azurerm_eventhub_namespace.new")
+    child = kin.hub(new)
+
+    [finding] = review(old, new, child, asked=[corrected(child)] if is_first else [])
+
+    assert finding.remedy.startswith(f"Add a moved block from {old.address} to {new.address}.")
+
+
+@pytest.mark.parametrize(
+    ("action", "remedy"), [(Action.NO_OP, "remove one"), (Action.FORGET, "import block")]
+)
+def test_a_second_block_for_a_parent_is_a_guard(action, remedy):
+    old = planned(kin.namespace(), action)
+    new = kin.created_like(old, "azurerm_eventhub_namespace.new")
+    child = corrected(kin.hub(new))
+
+    [finding] = review(old, new, child, asked=[child], settings=Settings({"lost-child": "warning"}))
+
+    assert verdicts([finding]) == {new.address: ERROR}
+    assert remedy in finding.remedy
+
+
+def test_a_namesake_under_another_provider_is_no_second_block():
+    old = kin.namespace()
+    new = kin.created_like(old, "azurerm_eventhub_namespace.new")
+    new.provider_key = "azurerm.other"
+
+    assert review(old, new, kin.hub(old), asked=[]) == []
+
+
+def test_create_before_destroy_is_an_error_only_under_the_same_name():
+    parent, child, _ = family()
+    parent.create_first = True
+
+    assert verdicts(review(parent, child)) == {parent.address: ERROR}
+    assert review(parent) == []
+    assert (
+        review(replaced(parent, name="other"), replaced(child, namespace_id=UNKNOWN, namespace_name="other"))
+        == []
+    )
+
+
+def test_a_forgotten_child_is_a_warning():
+    parent, child, _ = family()
+
+    assert verdicts(review(parent, planned(child, Action.FORGET))) == {child.address: WARNING}
+
+
+def test_a_correction_without_a_deleted_parent_is_an_error():
+    child = corrected(kin.hub())
+
+    assert verdicts(review(kin.namespace(), child, asked=[child])) == {child.address: ERROR}
+
+
+@pytest.mark.parametrize("is_replaced_anyway", [True, False])
+def test_a_replacement_outside_the_family_must_be_in_the_uncorrected_plan(is_replaced_anyway):
+    parent, child, _ = family()
+    reader = replaced(kin.kept("terraform_data.reader", "1", child), triggers_replace=UNKNOWN)
+    anyway = [parent, reader] if is_replaced_anyway else [parent]
+
+    findings = review(parent, corrected(child), reader, asked=[child], anyway=anyway)
+
+    assert verdicts(findings).get(reader.address) == (None if is_replaced_anyway else ERROR)
+
+
+def test_a_diagnostic_setting_is_left_alone():
+    parent = replaced(kin.namespace())
+    setting = kin.kept("azurerm_monitor_diagnostic_setting.logs", f"{kin.NAMESPACE}|logs", parent)
+
+    assert review(parent, setting) == []
+    assert not is_replaced_live(setting, parent)
+
+
+def test_a_template_deployment_is_reported_and_never_replaced():
+    group = replaced(kin.group())
+    resource_id = f"{kin.GROUP}/providers/Microsoft.Resources/deployments/one"
+    deployment = kin.kept("azurerm_resource_group_template_deployment.one", resource_id, group)
+
+    assert verdicts(review(group, deployment)) == {deployment.address: WARNING}
+    assert not is_replaced_live(deployment, group)
+
+
+@pytest.mark.parametrize(
+    ("purge", "protected", "changed", "verdict"),
+    [
+        (None, False, {}, ERROR),
+        (False, False, {}, None),
+        (True, True, {}, None),
+        (UNKNOWN, False, {}, WARNING),
+        (False, False, {"location": "northeurope"}, WARNING),
+        (False, False, {"location": "West Europe"}, None),
+        (False, False, {"name": "other"}, ERROR),
+    ],
+)
+def test_children_return_with_a_vault_that_is_recovered(purge, protected, changed, verdict):
+    parent = replaced(kin.vault(purge_protection_enabled=protected), **changed)
+    secret, role = kin.secret(parent), kin.assignment(kin.VAULT, parent)
+
+    found = verdicts(
+        review(parent, secret, role, provider=kin.features(key_vault__purge_soft_delete_on_destroy=purge))
+    )
+
+    assert (found.get(secret.address), found[role.address]) == (verdict, ERROR)
+
+
+@pytest.mark.parametrize(
+    ("version", "is_lost"), [((2, 99, 0), False), ((3, 62, 1), True), ((4, 0, 0), False)]
+)
+def test_a_workspace_is_purged_by_default_in_version_3_only(version, is_lost):
+    resource_id = f"{kin.GROUP}/providers/Microsoft.OperationalInsights/workspaces/logs"
+    parent = replaced(kin.kept("azurerm_log_analytics_workspace.a", resource_id, resource_group_name="rg"))
+    child = kin.kept("azurerm_log_analytics_saved_search.a", f"{resource_id}/savedSearches/s", parent)
+
+    assert bool(review(parent, child, version=version)) is is_lost
+
+
+def test_a_correction_never_purges_a_vault_that_its_group_would_delete_softly():
+    group = replaced(kin.group())
+    vault = corrected(kin.vault(group))
+
+    assert "would also purge it" in review(group, vault, asked=[vault], provider=kin.UNGUARDED)[-1].message
+    vault.reason = "replace_by_request"
+    assert review(group, vault, asked=[vault], provider=kin.UNGUARDED) == []
+
+
+def test_a_blob_is_lost_with_the_group_of_its_account():
+    group = replaced(kin.group())
+    account = kin.kept(
+        "azurerm_storage_account.a", f"{kin.GROUP}/providers/Microsoft.Storage/storageAccounts/files", group
+    )
+    blob = kin.kept("azurerm_storage_blob.a", "https://files.blob.core.windows.net/logs/a", account)
+
+    findings = review(group, account, blob, provider=kin.UNGUARDED)
+
+    assert findings[1].detail == LostWith(account.address, group.address, replaceable=True)
+
+
+def test_a_waiver_accepts_a_loss():
+    parent, child, _ = family()
+    settings = Settings(waivers=(Waiver("lost-child", child.address, "A script makes it again."),))
+
+    assert verdicts(review(parent, child, settings=settings)) == {child.address: NOTE}
