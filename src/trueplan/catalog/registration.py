@@ -1,5 +1,6 @@
 """The namespaces that the provider registers by itself."""
 
+from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -7,6 +8,7 @@ from trueplan.catalog.files import read_toml
 from trueplan.model.provider import ProviderConfig, Version, parse_version
 from trueplan.model.values import is_unknown
 
+REGISTRATION_TYPE = "azurerm_resource_provider_registration"
 MODES = ("none", "core", "extended", "all", "legacy")
 
 _MODES_SINCE = (4, 0, 0)
@@ -37,6 +39,11 @@ def automatic_namespaces(provider: ProviderConfig, version: Version | None) -> A
     listed = provider.setting("resource_providers_to_register")
     extra = frozenset(name for name in listed if isinstance(name, str)) if isinstance(listed, list) else set()
     return Automatic(frozenset.intersection(*sets) | extra, frozenset.union(*sets) | extra)
+
+
+def mentions() -> Iterator[tuple[str, str | None]]:
+    for attribute in ("name", "feature.name", "feature.registered"):
+        yield REGISTRATION_TYPE, attribute
 
 
 def _modes(provider: ProviderConfig, version: Version) -> set[str]:

@@ -3,41 +3,60 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
+
+import msgspec
 
 from trueplan.catalog.files import read_toml
 
 _NAMED_LIKE_AN_ID = re.compile(r"(^|[._])(ids?|scopes?)$")
+_NAMED_LIKE_A_GROUP = re.compile(r"(^|[._])resource_group(s|_name)?$")
+
+
+class Attributes(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    versions: str
+    evidence: str
+    of: dict[str, tuple[str, ...]]
+
+
+class CaseSensitive(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    why: str
+    versions: str
+    evidence: str
+    type: str = ""
+    below: str = ""
+
+
+class Spelling(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    id_attributes: Attributes
+    exact_attributes: Attributes
+    case_sensitive: tuple[CaseSensitive, ...]
+
+
+@cache
+def spelling() -> Spelling:
+    return msgspec.convert(read_toml("spelling.toml"), Spelling)
 
 
 @cache
 def is_case_sensitive(azure_type: str) -> bool:
     """Whether names of a type, given in lower case, are case-sensitive."""
     return any(
-        azure_type == entry.get("type", "").lower()
-        or ("below" in entry and azure_type.startswith(f"{entry['below'].lower()}/"))
-        for entry in case_sensitive_entries()
+        azure_type.startswith(f"{entry.below.lower()}/") if entry.below else azure_type == entry.type.lower()
+        for entry in spelling().case_sensitive
     )
 
 
 @cache
 def holds_id(resource_type: str, attribute: str) -> bool:
-    return (
-        bool(_NAMED_LIKE_AN_ID.search(attribute))
-        or f"{resource_type}.{attribute}" in _data()["id_attributes"]
-    )
+    if _NAMED_LIKE_AN_ID.search(attribute):
+        return attribute not in spelling().exact_attributes.of.get(resource_type, ())
+    return attribute in spelling().id_attributes.of.get(resource_type, ())
 
 
-def case_sensitive_entries() -> list[dict[str, str]]:
-    return list(_data()["case_sensitive"])
+def holds_group_name(attribute: str) -> bool:
+    return _NAMED_LIKE_A_GROUP.search(attribute) is not None
 
 
 def mentions() -> Iterator[tuple[str, str | None]]:
-    for entry in _data()["id_attributes"]:
-        resource_type, _, attribute = entry.partition(".")
-        yield resource_type, attribute
-
-
-@cache
-def _data() -> dict[str, Any]:
-    return read_toml("spelling.toml")
+    for listed in (spelling().id_attributes, spelling().exact_attributes):
+        yield from ((name, attribute) for name, attributes in listed.of.items() for attribute in attributes)

@@ -44,7 +44,7 @@ def _with_records(content: bytes, records: Mapping[tuple[str, str], Values]) -> 
     for resource in state.get("resources", ()):
         for instance in resource["instances"] if resource["type"].startswith("azurerm_") else ():
             record = records.get((resource["type"], instance.get("attributes", {}).get("id")))
-            if record is not None and "private" in instance:
-                private = with_record(base64.b64decode(instance["private"]), record)
+            if record is not None:
+                private = with_record(base64.b64decode(instance.get("private", "")), record)
                 instance["private"] = base64.b64encode(private).decode()
     return msgspec.json.Encoder(decimal_format="number").encode(state)

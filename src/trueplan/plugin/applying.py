@@ -4,20 +4,28 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from trueplan.azure.ids import fold
+from trueplan.azure.spelling import with_keywords_of
 from trueplan.errors import UserError
 from trueplan.family.fate import Deletions
 from trueplan.model.change import Action, Change
 from trueplan.model.provider import ProviderConfig
-from trueplan.model.values import Values
+from trueplan.model.values import Values, get, leaves, put
 from trueplan.plugin import codec, messages
 from trueplan.plugin.journal import Journal
-from trueplan.plugin.keeping import agrees, keep_in
+from trueplan.plugin.keeping import keep_in
 from trueplan.plugin.private import read_record, with_record
 from trueplan.plugin.stage import Stage
 from trueplan.rules.failure import blaming
+from trueplan.rules.id_spelling import IdSpelling
 from trueplan.rules.needless_delete import NeedlessDelete
+from trueplan.rules.provenance import disowned, learned
 from trueplan.rules.scene import Scene
 from trueplan.rules.server_filled import ServerFilled
+
+Send = Callable[[bytes], bytes]
+# Another spelling for a string, by top-level attribute and that string.
+Swaps = dict[tuple[object, object], str]
 
 
 class Applier:
@@ -25,8 +33,10 @@ class Applier:
         self._stage = stage
         self._journal = journal
         self._deletions = deletions
+        self._learns = stage.settings.corrects(ServerFilled.name)
 
-    def apply(self, provider: ProviderConfig, send: Callable[[bytes], bytes], data: bytes) -> bytes:
+    def apply(self, provider: ProviderConfig, send: Send, data: bytes, read: Send | None = None) -> bytes:
+        """`read` calls ReadResource. Without it, less is learned about the values that Azure fills."""
         request = messages.parse("ChangeRequest", data)
         change = change_of(request)
         if change.action is Action.DELETE:
@@ -34,43 +44,109 @@ class Applier:
             self._journal.served_by(provider).remove(change)
             self._deletions.discard(change)
             return send(data)
-        record = read_record(request.private) if change.before else {}
-        try:
-            edited = change.action is Action.UPDATE and self._prepare(request, change, record)
-        except UserError as error:
-            return refusal(messages.parse("ChangeRequest", data), error)
-        answer = send(messages.dump(request) if edited else data)
+        original = messages.parse("ChangeRequest", data)
+        record: Values = {}
+        swaps: Swaps = {}
+        earlier = None
+        if change.action is Action.UPDATE:
+            record = read_record(request.private)
+            try:
+                swaps = self._prepare(request, change, record)
+            except UserError as error:
+                return refusal(original, error)
+            earlier = _current(read, original, original.prior) if self._learns else None
+        answer = send(data if request == original else messages.dump(request))
         response = messages.parse("ApplyResponse", answer)
+        if codec.decode(response.state) is None:
+            return answer
+        with after_write(NeedlessDelete.name, response):
+            _unhide(request, response, change)
+        with after_write(IdSpelling.name, response):
+            _swap_back(response, change, swaps)
         with after_write(ServerFilled.name, response):
-            self._finish(request, response, change, record)
+            record = self._next_record(request, response, change, record, earlier, read)
+            if (private := with_record(response.private, record)) != response.private:
+                response.private = private
         return answer if response == messages.parse("ApplyResponse", answer) else messages.dump(response)
 
-    def _prepare(self, request: Any, change: Change, record: Values) -> bool:
-        """Edit an update's request. Returns whether anything was edited."""
-        scene = Scene(self._stage.settings, record=record)
-        edited = bool(keep_in(request.config, change, scene, lambda edit: agrees(change.after, edit)))
+    def _prepare(self, request: Any, change: Change, record: Values) -> Swaps:
+        """Edit an update's request. Returns the spellings that the provider sees in place of stored ones."""
+        kept = keep_in(request.config, change, Scene(self._stage.settings, record=record), change.after)
         if self._stage.settings.corrects(NeedlessDelete.name):
             with blaming(NeedlessDelete.name):
-                prior = NeedlessDelete().prior_for_update(change, self._stage.version)
-            if prior is not None:
-                codec.encode(request.prior, prior)
-                return True
-        return edited
+                if (prior := NeedlessDelete().prior_for_update(change, self._stage.version)) is not None:
+                    codec.encode(request.prior, prior)
+        # An update may parse an ID strictly, and only the configured one has passed that test. So the old
+        # state and the new one both get its keywords, and the provider still sees no change.
+        with blaming(IdSpelling.name):
+            swaps: Swaps = {
+                (edit.path[0], edit.value): accepted
+                for rule, edit in kept
+                if rule.name == IdSpelling.name
+                and (accepted := with_keywords_of(edit.value, get(change.config, edit.path))) != edit.value
+            }
+            for value in (request.prior, request.target, request.config) if swaps else ():
+                codec.encode(value, _swapped(codec.decode(value) or {}, swaps))
+        return swaps
 
-    def _finish(self, request: Any, response: Any, change: Change, record: Values) -> None:
-        result = codec.decode(response.state)
-        if result is None:
-            return
+    def _next_record(
+        self,
+        request: Any,
+        response: Any,
+        change: Change,
+        record: Values,
+        earlier: Values | None,
+        read: Send | None,
+    ) -> Values:
+        # A record that missed an update could hide an edit later. The framework has no room for one.
+        if not self._learns or not response.legacy:
+            return {}
         if messages.error_text(response):
-            # A failed update can hand back the old state as it was shown, without what we hid from it.
-            shown, before = codec.decode(request.prior) or {}, change.before or {}
-            hidden = {name: before[name] for name in shown if before[name] != shown[name] == result.get(name)}
-            if hidden:
-                codec.encode(response.state, result | hidden)
-        elif response.legacy and self._stage.settings.corrects(ServerFilled.name):
-            record = ServerFilled().learn(change, result, record)
-        if record:
-            response.private = with_record(response.private, record)
+            return disowned(change, record)
+        result = codec.decode(response.state) or {}
+        # For a set the provider answers with what was planned, whatever Azure made of it.
+        if any(isinstance(value, list) for value in result.values()):
+            result = _current(read, request, response.state) or result
+        return learned(change, record, earlier, result)
+
+
+def _current(read: Send | None, request: Any, state: Any) -> Values | None:
+    """An object as Azure has it now, or None if that cannot be found out. A write never depends on it."""
+    if read is None:
+        return None
+    lookup = messages.new("ReadRequest", type_name=request.type_name, state=state, private=request.private)
+    try:
+        response = messages.parse("ReadResponse", read(messages.dump(lookup)))
+    except Exception:
+        return None
+    return None if messages.error_text(response) else codec.decode(response.state)
+
+
+def _unhide(request: Any, response: Any, change: Change) -> None:
+    """A failed update can hand back the old state as it was shown, without what we hid from it."""
+    if not change.before or not messages.error_text(response):
+        return
+    shown, result = codec.decode(request.prior) or {}, codec.decode(response.state) or {}
+    if hidden := {name: old for name, old in change.before.items() if old != shown[name] == result.get(name)}:
+        codec.encode(response.state, result | hidden)
+
+
+def _swap_back(response: Any, change: Change, swaps: Swaps) -> None:
+    """What refers to this resource was planned with the stored spellings."""
+    if not swaps:
+        return
+    back: Swaps = {(name, shown): str(stored) for (name, stored), shown in swaps.items()}
+    result = _swapped(codec.decode(response.state) or {}, back)
+    if fold(str(result.get("id"))) == fold(change.id):
+        result["id"] = change.id
+    codec.encode(response.state, result)
+
+
+def _swapped(values: Values, swaps: Swaps) -> Values:
+    for path, leaf in leaves(values):
+        if (path[0], leaf) in swaps:
+            values = put(values, path, swaps[path[0], leaf])
+    return values
 
 
 def change_of(request: Any) -> Change:

@@ -5,14 +5,15 @@ from typing import Any
 
 from trueplan.family.fate import Deletions
 from trueplan.model.change import Change
-from trueplan.model.values import Path, Values, differs, get, is_unknown
+from trueplan.model.values import Values, differs, dotted, get
 from trueplan.plugin import codec, messages
 from trueplan.plugin.journal import Correction, Journal
 from trueplan.plugin.stage import Stage
 from trueplan.rules import RULES
 from trueplan.rules.base import KeepingRule
 from trueplan.rules.failure import blaming
-from trueplan.rules.scene import Edit, Scene, edited
+from trueplan.rules.provenance import disowned
+from trueplan.rules.scene import Edit, Scene, edited, occurrences
 from trueplan.rules.server_filled import ServerFilled
 
 _KEEPERS = [rule for rule in RULES if isinstance(rule, KeepingRule)]
@@ -31,34 +32,41 @@ class Keeper:
         key, before = (change.type, change.id), change.before or {}
         if self._stage.settings.corrects(ServerFilled.name):
             with blaming(ServerFilled.name):
-                if (rewritten := ServerFilled().disowned(change, record)) is not None:
+                if (rewritten := disowned(change, record)) != record:
                     self._journal.rewritten[key] = rewritten
         if response.state.msgpack == request.prior.msgpack:
             return response
         failed = bool(messages.error_text(response))
+        # An apply must repeat its plan, whoever made that.
+        saved = None if self._stage.planned is None else self._stage.planned.get(key, {})
 
         def allowed(edit: Edit) -> bool:
-            # The plugin framework refuses a planned value for an attribute that is not configured.
-            if not response.legacy and not failed and get(change.config, edit.path) is None:
-                return False
-            if self._stage.planned is not None and not agrees(self._stage.planned.get(key), edit):
+            # The engine lets only the provider's older SDK plan a value that is not configured.
+            if not response.legacy and get(change.config, edit.path) is None:
                 return False
             return failed or differs(get(before, edit.path[:1]), get(change.after, edit.path[:1]))
 
         scene = Scene(self._stage.settings, self._deletions, record)
-        kept = keep_in(request.config, change, scene, allowed)
-        if not kept:
+        again = messages.parse("ChangeRequest", messages.dump(request))
+        if not (kept := keep_in(again.config, change, scene, saved, allowed)):
             return response
         attributes = {edit.path[0] for _, edit in kept}
-        keep_in(request.target, change, scene, lambda edit: edit.path[0] in attributes and allowed(edit))
-        corrected = messages.parse("PlanResponse", send(messages.dump(request)))
+        keep_in(again.target, change, scene, saved, lambda edit: edit.path[0] in attributes and allowed(edit))
+        corrected = messages.parse("PlanResponse", send(messages.dump(again)))
         # Nothing is kept of an object that is replaced, and an error must be about the user's own values.
         if messages.error_text(corrected) or forces_replacement(before, corrected):
             return response
-        updated = differs(before, codec.decode(corrected.state))
+        planned = codec.decode(corrected.state) or {}
+        # The engine holds the plugin framework to the configured value or the stored one, not a mixture.
+        if not corrected.legacy and any(get(planned, (name,)) != get(before, (name,)) for name in attributes):
+            return response
+        if planned == change.after:
+            return response
         for rule, edit in kept:
-            what = f"kept {rule.kept} in {edit.path[0]}"
-            self._journal.note(Correction(rule.name, change.type, change.id, what, needs_relay=updated))
+            if occurrences(planned, edit.path, edit.value):
+                what = f"kept {rule.kept} in {edit.path[0]}"
+                # The stock engine plans a resource again if it changes, and then comes to another result.
+                self._journal.note(Correction(rule.name, *key, what, needs_relay=planned != before))
         return corrected
 
 
@@ -70,15 +78,24 @@ def forces_replacement(before: Values, response: Any) -> bool:
 
 
 def keep_in(
-    value: Any, change: Change, scene: Scene, allowed: Callable[[Edit], bool]
+    value: Any,
+    change: Change,
+    scene: Scene,
+    saved: Values | None,
+    allowed: Callable[[Edit], bool] = lambda _: True,
 ) -> list[tuple[KeepingRule, Edit]]:
-    """Edit a Value message in place, one rule after another. Returns what was kept."""
+    """Edit a Value message in place, one rule after another. Returns what was kept.
+
+    If an earlier plan is `saved`, only the edits that it was made with are repeated.
+    """
     values: Values = codec.decode(value) or {}
     kept = []
     for rule in _KEEPERS:
         if scene.settings.corrects(rule.name):
             with blaming(rule.name):
-                edits = [edit for edit in rule.edits(change, values, scene) if allowed(edit)]
+                edits = list(filter(allowed, rule.edits(change, values, scene)))
+                if edits and saved is not None:
+                    edits = _made_in(saved, edits, rule.edits(change, saved, scene))
                 values = edited(values, edits)
             kept += [(rule, edit) for edit in edits]
     if kept:
@@ -86,15 +103,10 @@ def keep_in(
     return kept
 
 
-def agrees(planned: Values | None, edit: Edit) -> bool:
-    """Whether a plan was made with an edit."""
-    return any(not is_unknown(each) and not differs(each, edit.value) for each in _at(planned, edit.path))
-
-
-def _at(value: Any, path: Path) -> list[Any]:
-    """The values at a path, through every element of a list, because sets have no order."""
-    if not path:
-        return [value]
-    if isinstance(value, list):
-        return [found for item in value for found in _at(item, path[1:])]
-    return _at(value[path[0]], path[1:]) if isinstance(value, dict) and path[0] in value else []
+def _made_in(saved: Values, edits: list[Edit], outstanding: list[Edit]) -> list[Edit]:
+    not_made = [(dotted(each.path), each.value) for each in outstanding]
+    return [
+        edit
+        for edit in edits
+        if occurrences(saved, edit.path, edit.value) and (dotted(edit.path), edit.value) not in not_made
+    ]

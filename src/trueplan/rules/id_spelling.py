@@ -9,8 +9,13 @@ from trueplan.model.finding import Finding, Respelled, Severity
 from trueplan.model.plan import Plan
 from trueplan.model.values import Values, dotted, get
 from trueplan.rules.base import KeepingRule, is_own_choice
-from trueplan.rules.respelling import causes, respellings
+from trueplan.rules.forcing import forces, spared
+from trueplan.rules.provenance import fills
+from trueplan.rules.respelling import respellings
 from trueplan.rules.scene import Edit, Scene
+
+_PLAN_WITH_TRUEPLAN = "Plan with trueplan, or use the stored spelling in the configuration."
+_RESPELL = "trueplan could not keep the stored spelling here. Use it in the configuration."
 
 
 class IdSpelling(KeepingRule):
@@ -20,7 +25,7 @@ class IdSpelling(KeepingRule):
     compares about a thousand ID attributes exactly, so `Clusters` for `clusters` can replace a resource.
 
     When a configured ID and the stored one name the same resource, trueplan plans with the stored one. That
-    covers letter case, a trailing slash, `resource_group_name`, and a role definition with or without its
+    covers letter case, a trailing slash, resource group names, and a role definition with or without its
     scope, at any depth. Other strings, map values, case-sensitive names such as Cosmos DB containers, and
     IDs whose target is being replaced are left alone.
     """
@@ -32,36 +37,49 @@ class IdSpelling(KeepingRule):
         return respellings(change, values, scene.deletions)
 
     def review(self, plan: Plan, context: Context) -> Iterable[Finding]:
-        # In a plan that the relay made, what is left was unknown at the time or has another cause.
-        if context.witness and context.corrects(self.name):
-            return
-        deletions = deletions_in(plan, context)
+        scene = Scene(context.settings, deletions_in(plan, context))
+        # The relay has kept what it could. What it left is still worth a word if it replaces something.
+        tried = context.witness is not None and context.corrects(self.name)
         for change in plan.changes:
-            if change.is_azurerm and change.after and change.action in (Action.UPDATE, Action.REPLACE):
-                edits = respellings(change, change.after, deletions)
-                if edits and not is_own_choice(change):
-                    yield from self._findings(change, edits)
-
-    def _findings(self, change: Change, edits: list[Edit]) -> Iterable[Finding]:
-        replaced = change.action is Action.REPLACE
-        # A value that is merely unset may be Azure's, which `server-filled` judges.
-        if replaced and any(get(change.after, path) for path in causes(change, edits)):
-            return
-        forcing = {path[0] for path in change.replace_paths}
-        for edit in edits:
-            # Plans from before Terraform 1.1 may not say what forces a replacement.
-            forces = replaced and edit.path[0] in forcing
-            if replaced and forcing and not forces:
+            if not change.is_azurerm or not change.after:
                 continue
-            hidden = change.is_sensitive(edit.path)
-            configured = get(change.after, edit.path)
-            effect = "replaced" if forces else "changed"
-            yield Finding(
-                self.name,
-                Severity.ERROR if forces else Severity.WARNING,
-                change.address,
-                f"It is {effect} because {dotted(edit.path)} is spelled differently, although both "
-                "spellings name the same thing in Azure.",
-                "Plan with trueplan, or use the stored spelling in the configuration.",
-                Respelled(edit.path, None if hidden else edit.value, None if hidden else configured),
-            )
+            if change.action is Action.REPLACE and not is_own_choice(change):
+                yield from self._replacement(change, scene, context, tried=tried)
+            elif change.action is Action.UPDATE and not tried:
+                for edit in self.edits(change, change.after, scene):
+                    yield self._finding(change, edit, Severity.WARNING, "is changed", _PLAN_WITH_TRUEPLAN)
+
+    def _replacement(
+        self, change: Change, scene: Scene, context: Context, *, tried: bool
+    ) -> Iterable[Finding]:
+        after = change.after or {}
+        if not (edits := self.edits(change, after, scene)):
+            return
+        alone = spared(change, edits)
+        verdict = alone or spared(change, [*edits, *fills(change, after, scene)])
+        if verdict is False or (tried and not alone):
+            return
+        # A plan that reaches the wrapper as a file may have been made with a record against a filled value.
+        is_error = not tried and bool(alone or (verdict and not context.wrapped))
+        for edit in edits:
+            if not change.replace_paths or forces(change, edit.path):
+                yield self._finding(
+                    change,
+                    edit,
+                    Severity.ERROR if is_error else Severity.WARNING,
+                    "is replaced" if verdict else "may be replaced only",
+                    _RESPELL if tried else _PLAN_WITH_TRUEPLAN,
+                )
+
+    def _finding(self, change: Change, edit: Edit, severity: Severity, effect: str, remedy: str) -> Finding:
+        hidden = change.is_sensitive(edit.path)
+        configured = get(change.after, edit.path)
+        return Finding(
+            self.name,
+            severity,
+            change.address,
+            f"It {effect} because {dotted(edit.path)} is spelled differently, although both spellings name "
+            "the same thing in Azure.",
+            remedy,
+            Respelled(edit.path, None if hidden else edit.value, None if hidden else configured),
+        )

@@ -8,7 +8,7 @@ configuration has named.
 from collections.abc import Iterable
 from dataclasses import replace
 
-from trueplan.catalog.registration import automatic_namespaces
+from trueplan.catalog import registration
 from trueplan.model.change import Action, Change
 from trueplan.model.context import Context
 from trueplan.model.finding import Finding, Severity
@@ -16,7 +16,7 @@ from trueplan.model.plan import Plan
 from trueplan.model.values import Values
 from trueplan.rules.base import Rule
 
-REGISTRATION_TYPE = "azurerm_resource_provider_registration"
+REGISTRATION_TYPE = registration.REGISTRATION_TYPE
 REGISTERED, ADOPTED = "registered", "adopted"
 
 
@@ -41,7 +41,7 @@ class RegistrationClash(Rule):
             provider = context.provider_for(plan, change)
             # A plan file does not show the environment; the usual one selects no mode.
             provider = replace(provider, environment=provider.environment or {})
-            automatic = automatic_namespaces(provider, context.provider_version)
+            automatic = registration.automatic_namespaces(provider, context.provider_version)
             namespace = (change.before or change.after or {}).get("name")
             clashes = namespace in automatic.certain or (None if namespace in automatic.possible else False)
             judge = self._corrected if context.corrects(self.name) else self._uncorrected
@@ -59,6 +59,9 @@ class RegistrationClash(Rule):
         elif change.action is Action.UPDATE:
             if record is not None and origin is None and _dropped_features(change):
                 yield _features_warning(change)
+            elif record is None and _dropped_features(change):
+                spared = "unless trueplan recorded that the configuration never named them"
+                yield Severity.NOTE, f"The features that it drops are unregistered, {spared}.", ""
             elif clashes:
                 yield Severity.NOTE, "The namespace is registered automatically; trueplan updates it.", ""
         elif not change.deletes:

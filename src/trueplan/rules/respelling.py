@@ -1,68 +1,87 @@
 """Finds configured strings that only spell a stored ID differently."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import Any
 
 from trueplan.azure.ids import ResourceId, fold, parse
 from trueplan.azure.spelling import meaning
-from trueplan.catalog.spelling import holds_id
+from trueplan.catalog.spelling import holds_group_name, holds_id
 from trueplan.family.containment import homes_of_id
 from trueplan.family.fate import Deletions
 from trueplan.model.change import Change
-from trueplan.model.values import Path, Values, differs, dotted, get, leaves, select
-from trueplan.rules.scene import Edit, edited
+from trueplan.model.values import Path, Values, dotted, get, leaves
+from trueplan.rules.scene import Edit
 
-_GROUP_NAME = "resource_group_name"
+_GROUP_NAME = re.compile(r"[-\w.()]+")
 
 
 def respellings(change: Change, values: Values, deletions: Deletions) -> list[Edit]:
     """Edits that give `values` the stored spelling of each ID, unless the ID's target is being replaced."""
     before = change.before or {}
-    changed = {name: value for name, value in values.items() if name != "id" and value != before.get(name)}
     return [
-        Edit(path, stored)
-        for path, configured in leaves(changed)
-        if isinstance(configured, str)
-        and (stored := _stored_spelling(change, path, configured)) is not None
-        and not (deletions and any(map(deletions.at, _targets(change, stored))))
+        edit
+        for name, value in values.items()
+        if name != "id" and value != before.get(name)
+        for edit in _respelled_in(change, name, value)
+        if not (deletions and any(map(deletions.at, _targets(change, edit.value))))
     ]
 
 
-def causes(change: Change, edits: list[Edit]) -> Iterator[Path]:
-    """The attributes that would still force a planned replacement after some edits."""
-    after = edited(change.after or {}, edits)
-    for path in change.replace_paths:
-        stored, planned = get(change.before, path), get(after, path)
-        # A path into a set, or past the end of a list, leads nowhere.
-        if stored is None and planned is None:
-            stored, planned = get(change.before, path[:1]), get(after, path[:1])
-        if path != ("id",) and differs(stored, planned):
-            yield path
+def _respelled_in(change: Change, name: str, value: Any) -> Iterator[Edit]:
+    stored = get(change.before, (name,))
+    # The order of a set's elements depends on their spelling, so any element may be the counterpart.
+    spellings: dict[tuple[str, str] | None, list[str]] = defaultdict(list)
+    for path, leaf in leaves(stored, (name,)):
+        if key := _reference(change.type, path, leaf):
+            spellings[key].append(leaf)
+    for path, configured in leaves(value, (name,)) if spellings else ():
+        if not (same := spellings.get(_reference(change.type, path, configured))):
+            continue
+        facing, is_certain = _facing(stored, value, path[1:])
+        if configured not in same:
+            yield Edit(path, facing if facing in same else same[0])
+        elif is_certain and facing in same and facing != configured:
+            yield Edit(path, facing)
 
 
-def _stored_spelling(change: Change, path: Path, configured: str) -> str | None:
+def _reference(resource_type: str, path: Path, value: object) -> tuple[str, str] | None:
+    """An attribute and what its value refers to, or None if it must be compared exactly."""
     # Blocks are lists, so two names in a row mean a key of a map, such as a tag.
-    if any(isinstance(a, str) and isinstance(b, str) for a, b in pairwise(path)):
+    if not isinstance(value, str) or any(
+        isinstance(a, str) and isinstance(b, str) for a, b in pairwise(path)
+    ):
         return None
     attribute = dotted(path)
-    is_group = path[-1] == _GROUP_NAME
-    if not is_group and not holds_id(change.type, attribute):
-        return None
-    wanted = fold(configured) if is_group else meaning(configured)
-    if wanted is None:
-        return None
-    # The order of a set's elements depends on their spelling, so any element may be the counterpart.
-    candidates = [get(change.before, path), *(leaf for _, leaf in leaves(select(change.before, attribute)))]
-    same = [
-        each
-        for each in candidates
-        if isinstance(each, str) and (fold(each) if is_group else meaning(each)) == wanted
-    ]
-    return same[0] if same and configured not in same else None
+    if holds_group_name(attribute) and _GROUP_NAME.fullmatch(value):
+        return attribute, fold(value)
+    target = meaning(value) if holds_id(resource_type, attribute) else None
+    return (attribute, target) if target else None
+
+
+def _facing(stored: Any, configured: Any, path: Path) -> tuple[Any, bool]:
+    """The stored value across from a configured one, and whether it was found by more than position."""
+    is_certain = True
+    for step in path:
+        configured = get(configured, (step,))
+        if isinstance(step, int) and isinstance(stored, list) and len(stored) > 1:
+            name = get(configured, ("name",))
+            namesakes = [index for index, each in enumerate(stored) if name and get(each, ("name",)) == name]
+            is_certain = is_certain and len(namesakes) == 1
+            stored = get(stored, (namesakes[0] if len(namesakes) == 1 else step,))
+        else:
+            stored = get(stored, (step,))
+    return stored, is_certain
 
 
 def _targets(change: Change, stored: str) -> Iterator[str]:
-    resource = parse(stored)
-    if resource is None and (own := parse(change.id.partition("|")[0])):
-        resource = ResourceId((own.pairs[0], ("resourceGroups", stored)))
-    return homes_of_id(resource, inclusive=True) if resource else iter(())
+    """The keys of what an ID or a group's name refers to, and of all that contains it."""
+    if resource := parse(stored):
+        yield from homes_of_id(resource, inclusive=True)
+        return
+    # The resource's own ID may be a URL, or several IDs, so any ID that it holds can give the subscription.
+    held = (parse(leaf.partition("|")[0]) for _, leaf in leaves(change.before) if isinstance(leaf, str))
+    for subscription in {each.pairs[0] for each in held if each and each.subscription}:
+        yield from homes_of_id(ResourceId((subscription, ("resourceGroups", stored))), inclusive=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from trueplan.family.fate import Deletions
-from trueplan.model.values import Path, Values, put
+from trueplan.model.values import Path, Values, differs, is_unknown, put
 from trueplan.settings import Settings
 
 
@@ -29,3 +29,17 @@ def edited(values: Values, edits: list[Edit]) -> Values:
     for edit in edits:
         values = put(values, edit.path, edit.value)
     return values
+
+
+def occurrences(values: Values | None, path: Path, value: Any) -> int:
+    """How often a value stands at a path, through every element of a list, because sets have no order."""
+    return sum(not is_unknown(each) and not differs(each, value) for each in through(values, path))
+
+
+def through(value: Any, path: Path) -> list[Any]:
+    """The values at a path with any indexes. An unknown on the way counts as one of them."""
+    if not path or is_unknown(value):
+        return [value]
+    if isinstance(value, list):
+        return [found for item in value for found in through(item, path[1:])]
+    return through(value[path[0]], path[1:]) if isinstance(value, dict) and path[0] in value else []

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from trueplan.azure.ids import fold
-from trueplan.model.values import Path, Values, dotted, is_unknown, leaves, plain
+from trueplan.model.values import Path, Values, dotted, is_unknown, leaves
 
 
 class Unset(NamedTuple):
     path: Path  # In the configuration.
-    label: str  # The same place in words that do not depend on the order of blocks.
+    label: str  # The same place in words that do not depend on the configuration's order of blocks.
     value: Any
     key: str | None = None  # Set if the place is an entry of a map.
 
@@ -21,13 +21,18 @@ class Unset(NamedTuple):
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(json.dumps(plain(self.value), default=repr).encode()).hexdigest()[:32]
+        """Stored in records, so its form must never change."""
+        return hashlib.sha256(_text(self.value).encode()).hexdigest()[:32]
 
 
 def unset_values(config: Values, stored: Values, path: Path = (), label: str = "") -> Iterator[Unset]:
+    """False, 0 and empty values are left out: the provider also stores them when Azure returns nothing."""
     for name, value in stored.items():
         configured, here, called = config.get(name), (*path, name), f"{label}{name}"
         if not value or is_unknown(value) or is_unknown(configured) or configured == value:
+            continue
+        # This block looks like a map, and is never sent to Azure.
+        if here == ("timeouts",):
             continue
         if isinstance(value, dict):
             # Azure takes tag keys in any case, so `owner` in the configuration also sets `Owner`.
@@ -39,24 +44,40 @@ def unset_values(config: Values, stored: Values, path: Path = (), label: str = "
             yield Unset(here, called, value)
         elif _is_blocks(value) and isinstance(configured, list):
             for index, block in enumerate(configured):
-                if (counterpart := _counterpart(block, configured, value)) is not None:
-                    named = f"[{json.dumps(counterpart['name'])}]" if counterpart.get("name") else ""
-                    yield from unset_values(block, counterpart, (*here, index), f"{called}{named}.")
+                if (position := _counterpart(block, configured, value)) is not None:
+                    own = value[position].get("name") or position
+                    which = f"[{json.dumps(own)}]" if own else ""
+                    yield from unset_values(block, value[position], (*here, index), f"{called}{which}.")
 
 
 def _is_blocks(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(each, dict) for each in value)
 
 
-def _counterpart(block: object, configured: list[Any], stored: list[Values]) -> Values | None:
-    """The stored block that a configured one stands for, if there is no doubt."""
+def _counterpart(block: object, configured: list[Any], stored: list[Values]) -> int | None:
+    """The position of the stored block that a configured one stands for, if there is no doubt."""
     if not isinstance(block, dict):
         return None
     if block.get("name"):
-        found = [each for each in stored if each.get("name") == block["name"]]
+        found = [index for index, each in enumerate(stored) if each.get("name") == block["name"]]
     elif len(configured) == len(stored) == 1:
-        found = stored
+        found = [0]
     else:
-        wanted = {(dotted(path), leaf) for path, leaf in leaves(block) if leaf}
-        found = [each for each in stored if wanted <= {(dotted(path), leaf) for path, leaf in leaves(each)}]
+        wanted = _contents(block)
+        found = [index for index, each in enumerate(stored) if wanted <= _contents(each)]
     return found[0] if len(found) == 1 else None
+
+
+def _contents(block: Values) -> set[tuple[str, object]]:
+    return {(dotted(path), leaf) for path, leaf in leaves(block) if leaf}
+
+
+def _text(value: Any) -> str:
+    """JSON without empty members. Blocks are sorted, because a set's order depends on such members."""
+    if isinstance(value, dict):
+        members = (f"{json.dumps(key)}:{_text(value[key])}" for key in sorted(value) if value[key])
+        return "{" + ",".join(members) + "}"
+    if isinstance(value, list):
+        items = [_text(each) for each in value]
+        return "[" + ",".join(sorted(items) if _is_blocks(value) else items) + "]"
+    return json.dumps(value, default=repr)

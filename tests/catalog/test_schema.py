@@ -1,0 +1,51 @@
+"""Holds every name in the catalog against the real provider."""
+
+import importlib
+import pkgutil
+
+import pytest
+
+from tests.support.schema import attribute_paths, resource_schemas
+from trueplan import catalog
+from trueplan.catalog.spelling import holds_id, spelling
+from trueplan.catalog.types import resource_types
+
+MODULES = [
+    importlib.import_module(each.name) for each in pkgutil.iter_modules(catalog.__path__, "trueplan.catalog.")
+]
+NAMING = [module for module in MODULES if hasattr(module, "mentions")]
+
+
+@pytest.mark.parametrize("module", NAMING, ids=lambda module: module.__name__)
+def test_every_mentioned_type_and_attribute_exists(shared_folder, module):
+    schemas = resource_schemas(shared_folder)
+    mentioned = set(module.mentions())
+    known = {
+        (name, path)
+        for name in schemas.keys() & dict(mentioned)
+        for path in (None, *attribute_paths(schemas[name]))
+    }
+
+    assert mentioned
+    assert mentioned - known == set()
+
+
+def test_every_module_that_reads_data_says_what_it_mentions():
+    reading = {module for module in MODULES if {"read_toml", "read_table"} & vars(module).keys()}
+
+    assert {module.__name__ for module in reading - set(NAMING)} <= {
+        "trueplan.catalog.files",
+        "trueplan.catalog.types",
+    }
+
+
+def test_the_table_of_types_is_the_providers_own_list(shared_folder):
+    assert resource_types().keys() == resource_schemas(shared_folder).keys()
+
+
+def test_each_listed_attribute_is_an_exception_to_what_its_name_says():
+    for listed, expected in ((spelling().id_attributes, True), (spelling().exact_attributes, False)):
+        for name, attributes in listed.of.items():
+            for attribute in attributes:
+                assert holds_id(name, attribute) is expected
+                assert holds_id("azurerm_unlisted", attribute) is not expected

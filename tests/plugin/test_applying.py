@@ -1,0 +1,110 @@
+import pytest
+
+from tests.support.calls import Bench, reader, request, state_in
+from tests.support.schema import GROUP
+from trueplan.model.values import UNKNOWN
+from trueplan.plugin import applying, messages
+from trueplan.plugin.private import read_record
+from trueplan.rules.needless_delete import NeedlessDelete
+from trueplan.settings import Settings
+
+TYPE, REGISTRY = "azurerm_thing", "azurerm_container_registry"
+OLD_PROVIDER = (3, 62, 1)
+EMPTY = {"id": "x", "size": 1, "owner": None, "rule": []}
+OWNED = {**EMPTY, "owner": "policy"}
+REPLICATED = {"id": "x", "georeplications": [{"location": "eastus", "tags": {}}]}
+RETAGGED = {"id": "x", "georeplications": [{"location": "eastus", "tags": {"a": "b"}}]}
+
+
+def record_in(answer):
+    return read_record(messages.parse("ApplyResponse", answer).private)
+
+
+def created(result, **options):
+    return Bench().apply(request(TYPE, None, {**EMPTY, "id": UNKNOWN}), result=result, **options)
+
+
+def test_what_azure_puts_into_a_set_is_learned_from_a_read():
+    answer = created(EMPTY, read=reader({**EMPTY, "rule": [{"name": "default"}]}))
+
+    assert list(record_in(answer)["filled"]) == ["rule"]
+    assert state_in("ApplyResponse", answer) == EMPTY
+
+
+def test_a_read_that_fails_costs_nothing():
+    def crash(_):
+        raise ConnectionError
+
+    answer = created(OWNED, read=crash)
+
+    assert list(record_in(answer)["filled"]) == ["owner"]
+    assert not messages.parse("ApplyResponse", answer).diagnostics
+
+
+def test_an_update_learns_azures_answer_but_not_drift_since_the_refresh():
+    data, result = request(TYPE, EMPTY, {**EMPTY, "size": 2}), {**OWNED, "size": 2}
+
+    assert list(record_in(Bench().apply(data, result=result, read=reader(EMPTY, result)))["filled"]) == [
+        "owner"
+    ]
+    assert record_in(Bench().apply(data, result=result, read=reader(OWNED, result))) == {}
+    assert record_in(Bench().apply(data, result=result, read=reader(None, result))) == {}
+
+
+def test_a_record_outlives_a_failed_update_but_not_one_that_the_rule_missed():
+    record = record_in(created(OWNED))
+    data = request(TYPE, OWNED, {**OWNED, "size": 2}, config={**EMPTY, "size": 2}, record=record)
+
+    assert record_in(Bench().apply(data)) == record
+    assert record_in(Bench().apply(data, failed=True)) == record
+    assert record_in(Bench(Settings({"server-filled": "off"})).apply(data)) == {}
+
+
+def test_the_provider_sees_configured_keywords_and_the_state_keeps_the_stored_spelling():
+    stored = f"{GROUP}/providers/microsoft.web/serverfarms/Plan"
+    configured = f"{GROUP}/providers/Microsoft.Web/serverFarms/plan"
+    before = {"id": f"{stored}/things/a", "plan_id": stored, "size": 1}
+    planned = {**before, "size": 2}
+    accepted = configured.replace("/plan", "/Plan")
+    result = {"id": f"{accepted}/things/a", "plan_id": accepted, "size": 2}
+    bench = Bench()
+
+    answer = bench.apply(
+        request(TYPE, before, planned, config={**planned, "plan_id": configured}), result=result
+    )
+
+    assert [bench.last(field)["plan_id"] for field in ("prior", "target", "config")] == [accepted] * 3
+    assert state_in("ApplyResponse", answer) == planned
+
+
+def test_a_failed_update_does_not_lose_the_replicas_that_were_hidden():
+    bench = Bench(version=OLD_PROVIDER)
+    shown = {"id": "x", "georeplications": []}
+
+    answer = bench.apply(request(REGISTRY, REPLICATED, RETAGGED), result=shown, failed=True)
+
+    assert bench.last("prior") == shown
+    assert state_in("ApplyResponse", answer) == REPLICATED
+
+
+def test_a_rule_that_raises_before_a_write_prevents_it(monkeypatch):
+    monkeypatch.setattr(NeedlessDelete, "prior_for_update", lambda *_: 1 / 0)
+    bench = Bench(version=OLD_PROVIDER)
+
+    answer = bench.apply(request(REGISTRY, REPLICATED, RETAGGED))
+
+    assert not bench.received
+    assert state_in("ApplyResponse", answer) == REPLICATED
+    assert "TRUEPLAN_DISABLE=needless-delete" in messages.error_text(messages.parse("ApplyResponse", answer))
+
+
+@pytest.mark.parametrize("broken", ["learned", "with_record"])
+def test_a_rule_that_raises_after_a_write_keeps_its_result(monkeypatch, broken):
+    monkeypatch.setattr(applying, broken, lambda *_: 1 / 0)
+
+    answer = created(OWNED)
+
+    (warning,) = messages.parse("ApplyResponse", answer).diagnostics
+    assert state_in("ApplyResponse", answer) == OWNED
+    assert warning.severity == messages.WARNING
+    assert "server-filled" in warning.summary and "TRUEPLAN_DISABLE=server-filled" in warning.detail
