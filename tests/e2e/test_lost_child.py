@@ -1,12 +1,18 @@
-"""Case 1: the children of a replaced registry."""
+"""The children of a replaced parent are replaced with it."""
+
+from pathlib import Path
 
 import pytest
 
+from tests.support.families import files_in, guard, guard_at, replaced_in, reported, rule, rule_at, taint
 from tests.support.registry import FAMILY, REGISTRY, SCOPE_MAP, TOKEN, family
+from tests.support.stored import store_as_planned
 from tests.support.workspace import REPLACE
 from trueplan import toolchain
+from trueplan.sandbox.cloud import SUBSCRIPTION
 
 ALL_REPLACED = dict.fromkeys(FAMILY, REPLACE)
+STACKS = Path(__file__).with_name("lost_child")
 
 
 @pytest.mark.parametrize("engine", toolchain.ENGINES, ids=str)
@@ -15,8 +21,8 @@ def test_one_apply_replaces_a_tainted_registry_and_its_children(workspace, sandb
     ws = workspace(family(), engine=engine)
     ws.stock("apply", "-auto-approve")
     existing = sandbox.ids(group)
-    ws.stock("taint", REGISTRY)
-    assert ws.stock.changes() == {REGISTRY: REPLACE}
+    taint(ws, REGISTRY)
+    assert replaced_in(ws.stock("plan")) == {REGISTRY}
 
     run = ws.trueplan("apply", "-auto-approve")
 
@@ -33,12 +39,11 @@ def test_every_way_to_replace_the_registry_takes_the_children(workspace, sandbox
     sandbox.seed_group("rg")
     ws = workspace(family())
     ws.stock("apply", "-auto-approve")
-    assert ws.stock.changes(f"-replace={REGISTRY}") == {REGISTRY: REPLACE}
+    assert replaced_in(ws.stock("plan", f"-replace={REGISTRY}")) == {REGISTRY}
 
-    assert ws.trueplan.changes() == {}
-    assert ws.trueplan.changes(f"-replace={REGISTRY}", "-refresh=false") == ALL_REPLACED
+    assert replaced_in(ws.trueplan("plan", f"-replace={REGISTRY}")) == set(FAMILY)
     disabled = {"TRUEPLAN_DISABLE": "lost-child"}
-    assert ws.trueplan.changes(f"-replace={REGISTRY}", env=disabled) == {REGISTRY: REPLACE}
+    assert replaced_in(ws.trueplan("plan", f"-replace={REGISTRY}", env=disabled)) == {REGISTRY}
     ws.write(family(location="northeurope"))
     assert ws.trueplan.changes() == ALL_REPLACED
 
@@ -62,3 +67,139 @@ def test_a_state_that_lost_its_children_heals(workspace, sandbox):
     assert "3 added, 0 changed, 0 destroyed" in run.text
     assert "lost-child: read it as gone with its parent" in run.text
     assert ws.stock.changes() == {}
+
+
+def test_event_hubs_across_modules_instances_and_aliases(workspace, sandbox):
+    elsewhere = "00000000-0000-4000-8000-000000000002"
+    group, _ = sandbox.seed_group("rg"), sandbox.seed_group("rg", subscription=elsewhere)
+    ws = workspace(**files_in(STACKS / "modules"))
+    ws.env["TF_VAR_elsewhere"] = elsewhere
+    ws.stock("apply", "-auto-approve")
+    namespace = 'module.bus["events"].azurerm_eventhub_namespace.this'
+    lost = {each for each in ws.resources() if '["events"]' in each} | {"azurerm_role_assignment.reader"}
+    assert len(lost) == 8
+    taint(ws, namespace)
+    stock = ws.stock("plan")
+    assert replaced_in(stock) == {namespace}
+    assert 'module.bus["events"].azurerm_eventhub.by_id will be updated in-place' in stock.text
+    sandbox.clear_log()
+
+    run = ws.trueplan("apply", "-auto-approve", "-refresh=false")
+
+    assert replaced_in(run) == lost
+    # Neither `events2` nor the `events` of the other subscription is touched.
+    own = f"{group}/providers/Microsoft.EventHub/namespaces/events/".lower()
+    assert all(f"{request.path.lower()}/".startswith(own) for request in sandbox.writes)
+    assert ws.stock.changes() == {}
+
+
+def store_slow_types(ws):
+    providers = f"/subscriptions/{SUBSCRIPTION}/resourceGroups/rg/providers"
+    apis, app = (
+        f"{providers}/Microsoft.ApiManagement/service/gateway/apis",
+        f"{providers}/Microsoft.Web/sites/shop",
+    )
+    account = f"{providers}/Microsoft.Storage/storageAccounts/files"
+    ids = {
+        "azurerm_api_management_api.current": f"{apis}/current;rev=1",
+        "azurerm_api_management_api.draft": f"{apis}/draft;rev=1",
+        "azurerm_api_management_api_policy.current": f"{apis}/current",
+        "azurerm_api_management_api_policy.draft": f"{apis}/draft",
+        "azurerm_linux_web_app.shop": app,
+        "azurerm_linux_web_app_slot.staging": f"{app}/slots/staging",
+        "azurerm_monitor_diagnostic_setting.logs": f"{app}|logs",
+        "azurerm_storage_container.logs": f"{account}/blobServices/default/containers/logs",
+        "azurerm_storage_blob.readme": "https://files.blob.core.windows.net/logs/readme",
+    }
+    store_as_planned(ws, ids)
+    # What a plan does not know yet. The state has no dependencies, as if it had just been imported.
+    applied = {
+        "azurerm_api_management_api.current": {"is_current": True},
+        "azurerm_api_management_api.draft": {"is_current": False},
+        "azurerm_linux_web_app_slot.staging": {"app_service_id": app},
+    }
+    state = ws.state()
+    for each in state["resources"]:
+        each["instances"][0]["attributes"] |= applied.get(f"{each['type']}.{each['name']}", {})
+    ws.write_state(state)
+
+
+def test_an_api_policy_a_slot_and_a_blob_are_replaced_and_a_diagnostic_setting_is_not(workspace):
+    ws = workspace(**files_in(STACKS / "stored"))
+    store_slow_types(ws)
+    tainted = {"azurerm_linux_web_app.shop", "azurerm_storage_container.logs"}
+    taint(ws, *tainted)
+    parents = tainted | {"azurerm_api_management_api.current", "azurerm_api_management_api.draft"}
+    arguments = "plan", "-refresh=false", "-var=revision=2"
+    stock = ws.stock(*arguments)
+    assert replaced_in(stock) == parents
+    assert "azurerm_linux_web_app_slot.staging will be updated in-place" in stock.text
+
+    run, findings = reported(ws, *arguments)
+
+    lost = {
+        "azurerm_api_management_api_policy.current",
+        "azurerm_linux_web_app_slot.staging",
+        "azurerm_storage_blob.readme",
+    }
+    assert replaced_in(run) == parents | lost
+    assert {each["address"] for each in findings if each["rule"] == "lost-child"} == lost
+
+
+def test_a_parent_that_is_already_gone_takes_nothing_with_it(workspace, sandbox):
+    group = sandbox.seed_group("rg")
+    ws = workspace(guard("main") + rule("main"))
+    ws.stock("apply", "-auto-approve")
+    parent = f"{group}/providers/Microsoft.Network/networkSecurityGroups/main"
+    child = sandbox.get(f"{parent}/securityRules/https")
+    # Azure can go on answering for a child for a while, as it does for role assignments.
+    sandbox.delete(parent)
+    sandbox.seed(child["id"], child)
+
+    assert "Plan: 1 to add, 0 to change, 0 to destroy." in ws.trueplan("plan").text
+
+
+RUNS = f"""
+run "create" {{}}
+
+run "only_planned" {{
+  command = plan
+  plan_options {{
+    replace = [{guard_at("main")}]
+  }}
+}}
+
+run "planned_again" {{
+  command = plan
+  assert {{
+    condition     = {rule_at("main")}.id != ""
+    error_message = "The ID is unknown if the plan before this one still counts."
+  }}
+}}
+
+run "replace" {{
+  plan_options {{
+    replace = [{guard_at("main")}]
+  }}
+}}
+
+run "still_there" {{
+  command = plan
+  assert {{
+    condition     = {rule_at("main")}.id != ""
+    error_message = "The ID is unknown if the rule has to be created again."
+  }}
+}}
+"""
+
+
+def test_each_run_of_a_test_is_planned_afresh(workspace, sandbox):
+    group = sandbox.seed_group("rg")
+    ws = workspace(guard("main") + rule("main"), files={"main.tftest.hcl": RUNS})
+
+    run = ws.trueplan("test")
+
+    assert "5 passed, 0 failed" in run.text
+    to_the_rule = [request.method for request in sandbox.writes if request.path.endswith("/https")]
+    assert to_the_rule == ["PUT", "DELETE", "PUT", "DELETE"]
+    assert sandbox.ids(group) == []

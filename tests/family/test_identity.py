@@ -55,7 +55,7 @@ def test_every_type_is_recognised_from_its_parents_id():
         config = {"name": resource.name, link: str(next(resource.ancestors()))}
         stored = kin.kept(f"{name}.a", str(resource), **config)
 
-        other = config[link][:-1] + "2"
+        other = config[link][:-1] + "3"
         assert same(stored, **config) is True, name
         assert same(stored, **config | {link: other}) is False, name
 

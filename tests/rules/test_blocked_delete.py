@@ -145,7 +145,7 @@ def test_no_setting_of_this_rule_lets_a_correction_replace_an_endpoint(settings,
     subnet = corrected(kin.subnet(network))
     endpoint = replaced(kin.endpoint(subnet), subnet_id=UNKNOWN)
 
-    found = verdicts(review(network, subnet, endpoint, asked=[subnet], anyway=[network], settings=settings))
+    found = verdicts(review(network, subnet, endpoint, asked=[subnet], dragged=[endpoint], settings=settings))
 
     assert {address: verdict for address, verdict in found.items() if "note" not in verdict} == errors
 

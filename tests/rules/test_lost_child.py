@@ -2,12 +2,14 @@ import pytest
 
 from tests.support import kin
 from tests.support.kin import corrected, planned, replaced, review, verdicts
+from tests.support.plan_json import document, encoded, entry, stored
 from trueplan.family.planned import deletions_in
 from trueplan.model.change import Action
 from trueplan.model.context import Context
 from trueplan.model.finding import LostWith
 from trueplan.model.plan import Plan
 from trueplan.model.values import UNKNOWN
+from trueplan.review.reader import read_plan
 from trueplan.rules.lost_child import LostChild
 from trueplan.settings import Settings, Waiver
 
@@ -38,12 +40,11 @@ def test_a_stock_plan_loses_a_tree_of_children():
     assert findings[0].remedy.startswith(f"Plan with trueplan, or add -replace='{child.address}'")
 
 
-def test_corrected_children_are_notes_and_need_no_second_plan():
+def test_corrected_children_are_notes():
     parent, child, grandchild = family()
-    replaced(parent, location="northeurope")
     asked = [corrected(child), corrected(grandchild)]
 
-    findings = review(parent, *asked, asked=asked, uncorrected=pytest.fail)
+    findings = review(parent, *asked, asked=asked)
 
     assert verdicts(findings) == {child.address: NOTE, grandchild.address: NOTE}
 
@@ -51,7 +52,33 @@ def test_corrected_children_are_notes_and_need_no_second_plan():
 def test_children_that_the_plan_replaces_or_deletes_are_no_finding():
     parent, child, grandchild = family()
 
-    assert review(parent, replaced(child), planned(grandchild, Action.DELETE)) == []
+    changes = parent, replaced(child), planned(grandchild, Action.DELETE)
+
+    assert review(*changes, asked=[], uncorrected=pytest.fail) == []
+
+
+@pytest.mark.parametrize(("is_ordered_now", "verdict"), [(True, NOTE), (False, ERROR)])
+def test_the_order_of_a_corrected_child_is_not_taken_from_its_stale_dependencies(is_ordered_now, verdict):
+    parent = replaced(kin.namespace())
+    ordered, unordered = kin.hub(parent), kin.hub()
+    now, stale = (ordered, unordered) if is_ordered_now else (unordered, ordered)
+
+    findings = review(parent, corrected(stale), asked=[stale], uncorrected=lambda: Plan([parent, now]))
+
+    assert verdicts(findings) == {stale.address: verdict}
+
+
+def test_dependencies_that_may_be_stale_give_no_error():
+    parent, child = replaced(kin.namespace()), replaced(kin.hub())
+
+    assert verdicts(review(parent, child, asked=[], refreshed=False)) == {child.address: WARNING}
+
+
+def test_a_saved_plan_that_the_relay_corrected_is_not_judged_by_stale_dependencies():
+    parent = replaced(kin.namespace())
+
+    assert review(parent, corrected(kin.hub())) == []
+    assert verdicts(review(parent, replaced(kin.hub()))) == {"azurerm_eventhub.orders": ERROR}
 
 
 @pytest.mark.parametrize("is_first", [True, False])
@@ -60,7 +87,7 @@ def test_an_unordered_child_is_one_error_whoever_wins_the_race(is_first):
     grandchild = kin.consumers(child)
     asked = [corrected(child), corrected(grandchild)] if is_first else []
 
-    [finding] = review(parent, child, grandchild, asked=asked, anyway=[parent])
+    [finding] = review(parent, child, grandchild, asked=asked)
 
     assert verdicts([finding]) == {child.address: ERROR}
     assert f"add depends_on = [{parent.address}] to {child.address}." in finding.remedy
@@ -189,9 +216,9 @@ def test_a_correction_without_a_deleted_parent_is_an_error():
 def test_a_replacement_outside_the_family_must_be_in_the_uncorrected_plan(is_replaced_anyway):
     parent, child, _ = family()
     reader = replaced(kin.kept("terraform_data.reader", "1", child), triggers_replace=UNKNOWN)
-    anyway = [parent, reader] if is_replaced_anyway else [parent]
+    dragged = [] if is_replaced_anyway else [reader]
 
-    findings = review(parent, corrected(child), reader, asked=[child], anyway=anyway)
+    findings = review(parent, corrected(child), reader, asked=[child], dragged=dragged)
 
     assert verdicts(findings).get(reader.address) == (None if is_replaced_anyway else ERROR)
 
@@ -273,3 +300,32 @@ def test_a_waiver_accepts_a_loss():
     settings = Settings(waivers=(Waiver("lost-child", child.address, "A script makes it again."),))
 
     assert verdicts(review(parent, child, settings=settings)) == {child.address: NOTE}
+
+
+def test_an_azapi_child_is_reviewed_and_not_corrected():
+    """On plan JSON only: the tests have no build of azapi."""
+    parent, child = kin.namespace(), "azapi_resource.hub"
+    hub = {"id": f"{kin.NAMESPACE}/eventhubs/orders", "name": "orders", "parent_id": kin.NAMESPACE}
+
+    def findings(actions):
+        changes = [
+            entry(parent.address, "delete create", parent.before, parent.before, after_unknown={"id": True}),
+            entry(child, actions, hub, hub),
+        ]
+        state = [stored(parent.address, parent.before), stored(child, hub, [parent.address])]
+        return review(*read_plan(encoded(document(changes, state)), "plan").changes, asked=[])
+
+    [finding] = findings("no-op")
+
+    assert verdicts([finding]) == {child: ERROR}
+    assert "does not correct the plans of other providers" in finding.message
+    assert finding.remedy.startswith(f"Add -replace='{child}'")
+    assert findings("delete create") == []
+
+
+def test_the_child_of_an_azapi_parent_gets_a_remedy_that_needs_no_relay():
+    parent = replaced(kin.kept("azapi_resource.namespace", kin.NAMESPACE, parent_id=kin.GROUP))
+
+    [finding] = review(parent, kin.hub(parent))
+
+    assert finding.remedy.startswith("Add -replace='azurerm_eventhub.orders'")

@@ -1,6 +1,7 @@
 """Builds plans of parents and children, and a stand-in for what the relay saw."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 from trueplan.model.change import Action, Change
 from trueplan.model.context import Context
@@ -127,12 +128,17 @@ def corrected(change):
     return planned(change, Action.REPLACE, id=UNKNOWN)
 
 
-def review(*changes, provider=None, asked=None, anyway=(), version=(4, 74, 0), **context):
-    """Both rules' findings. With `asked` the plan is the relay's, and `anyway` is the uncorrected one."""
+def _left_alone(change):
+    return replace(change, action=Action.NO_OP, after=change.before, replace_paths=(), reason="")
+
+
+def review(*changes, provider=None, asked=None, dragged=(), version=(4, 74, 0), **context):
+    """Both rules' findings. With `asked` the plan is the relay's, and `dragged` follows from that."""
     plan = Plan(list(changes), {"azurerm": provider or features()})
     if asked is not None:
-        context = {"uncorrected": lambda: Plan(list(anyway)), **context}
-        context |= {"witness": Witness(asked), "wrapped": True}
+        ours = [each for each in (*asked, *dragged) if each.reason != "replace_by_request"]
+        second = Plan([_left_alone(each) if each in ours else each for each in changes])
+        context = {"uncorrected": lambda: second, "witness": Witness(asked), "wrapped": True} | context
     findings = judge(plan, Context(provider_version=version, **context))
     return [each for each in findings if each.rule in ("lost-child", "blocked-delete")]
 

@@ -1,7 +1,7 @@
 """The deletes of a finished plan that are going to be refused."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 
 from trueplan.azure.ids import parse
@@ -9,11 +9,8 @@ from trueplan.azure.spelling import meaning
 from trueplan.catalog.family import refusals_by_user
 from trueplan.family.containment import homes_of_id
 from trueplan.family.fate import Deletion, Deletions, Fate, Outcome
-from trueplan.family.losses import Losses
-from trueplan.family.planned import is_added, stays
+from trueplan.family.planned import stays
 from trueplan.model.change import Action, Change
-from trueplan.model.context import Context
-from trueplan.model.plan import Plan
 from trueplan.model.values import has_unknown, leaves, select
 
 
@@ -27,37 +24,25 @@ class Hold:
 
 
 def holds_in(
-    plan: Plan, context: Context, deletions: Deletions, losses: Losses, dragged: Collection[Change]
+    uncorrected: Mapping[Change, Change], deletions: Deletions, emptied: Container[Change]
 ) -> list[Hold]:
-    """`dragged` is what only our corrections replace. It holds a parent as if it stayed."""
+    """`uncorrected` gives each possible holder's plan without our corrections, which do not free a parent.
+
+    `emptied` is the parents from which our corrections delete something.
+    """
     held: dict[tuple[Deletion, Fate], dict[Change, None]] = defaultdict(dict)
     for deletion in deletions:
         if fate := deletion.protection():
             held[deletion, fate] = {}
-    for change in plan.changes if deletions else ():
-        remains = stays(change) or change.action is Action.FORGET or change in dragged
-        if remains and change not in losses.of:
-            for parent, fate in (*deletions.around(change), *_used_by(change, deletions)):
+    for change, own in uncorrected.items():
+        if stays(own) or own.action is Action.FORGET:
+            for parent, fate in (*deletions.around(change), *_used_by(own, deletions)):
                 if fate.outcome is Outcome.BLOCKS:
                     held[parent, fate][change] = None
-    emptied = _emptied(losses, context) if held else set()
     return [
-        Hold(parent, fate, list(holders), parent.change in emptied or any(map(dragged.__contains__, holders)))
+        Hold(parent, fate, list(holders), parent.change in emptied or any(each.deletes for each in holders))
         for (parent, fate), holders in held.items()
     ]
-
-
-def _emptied(losses: Losses, context: Context) -> set[Change]:
-    """Each replacement that we added, and its parents as far as the first that the plan deletes anyway."""
-    found = set()
-    for child, loss in losses.of.items():
-        if is_added(child, context):
-            found.add(child)
-            for parent in loss.deletions:
-                found.add(parent.change)
-                if not is_added(parent.change, context):
-                    break
-    return found
 
 
 def _used_by(change: Change, deletions: Deletions) -> Iterator[tuple[Deletion, Fate]]:

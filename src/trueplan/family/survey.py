@@ -4,8 +4,7 @@ from functools import cached_property
 
 from trueplan.family.holds import Hold, holds_in
 from trueplan.family.losses import Losses
-from trueplan.family.planned import deletions_in
-from trueplan.family.spread import spread
+from trueplan.family.planned import deletions_in, is_added
 from trueplan.model.change import Change
 from trueplan.model.context import Context
 from trueplan.model.plan import Plan
@@ -17,12 +16,56 @@ class Survey:
         self.context = context
         self.deletions = deletions_in(plan, context)
         self.losses = Losses(plan, context, self.deletions)
+        # The replacements that are in the plan only because the relay asked for them.
+        self.added = [change for change in plan.changes if is_added(change, context)]
+
+    def uncorrected(self, change: Change) -> Change:
+        """A stored resource as it is planned without the replacements that we added.
+
+        That is also where its dependencies show truly: the engine brings them up to date only for a resource
+        that does not change.
+        """
+        return (
+            self._second_plan.get(change.address, change) if change.before and not change.deposed else change
+        )
 
     @cached_property
-    def dragged(self) -> dict[Change, None]:
-        """What only our corrections replace, outside the families. In the plan's order."""
-        return dict.fromkeys(spread(self.plan, self.context, self.losses))
+    def dragged(self) -> list[Change]:
+        """What is destroyed only because of our replacements, and that Azure would have kept.
+
+        A replaced child's attributes become unknown, which can force the replacement of whatever reads them.
+        """
+        return [
+            change
+            for change in self.plan.changes
+            if change.deletes
+            and not self.uncorrected(change).deletes
+            and not is_added(change, self.context)
+            and not self.losses.is_certain(change)
+        ]
 
     @cached_property
     def holds(self) -> list[Hold]:
-        return holds_in(self.plan, self.context, self.deletions, self.losses, self.dragged)
+        if not self.deletions:
+            return []
+        others = [change for change in self.plan.changes if change not in self.losses.of]
+        return holds_in(
+            {change: self.uncorrected(change) for change in others}, self.deletions, self._emptied()
+        )
+
+    @cached_property
+    def _second_plan(self) -> dict[str, Change]:
+        if not self.added or self.context.uncorrected is None:
+            return {}
+        changes = self.context.uncorrected().changes
+        return {change.address: change for change in changes if change.before and not change.deposed}
+
+    def _emptied(self) -> set[Change]:
+        """Each added replacement, and its parents as far as the first that the plan deletes anyway."""
+        found = set(self.added)
+        for loss in filter(None, map(self.losses.of.get, self.added)):
+            for parent in loss.deletions:
+                found.add(parent.change)
+                if not is_added(parent.change, self.context):
+                    break
+        return found

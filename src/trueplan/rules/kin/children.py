@@ -16,7 +16,7 @@ def child_findings(rule: str, survey: Survey, losses: Iterable[Loss]) -> Iterato
     # That is put right along with it, and leaving it out gives the same errors on every run.
     racing = {each.change for each in children if each.is_corrected and (each.unordered or each.stranded)}
     for child in children:
-        follows = any(each in racing and each.block in child.change.depends_on for each in child.parents)
+        follows = any(each in racing and each.block in child.uncorrected.depends_on for each in child.parents)
         if not (follows and child.is_corrected) and (finding := child.finding()):
             yield finding
 
@@ -29,11 +29,16 @@ class _Child:
         self._asked = context.witness is not None and context.witness.replaced(change)
         self._added = is_added(change, context)
         self._wrapped = context.witness is not None and context.corrects(rule)
+        self._refreshed = context.refreshed
+        # The relay's mark in a saved plan, whose order was judged when it was made.
+        self._reviewed = context.witness is None and ("id",) in change.replace_paths
         self.change = change
+        self.uncorrected = survey.uncorrected(change)
         self.parents = survey.losses.parents(loss)
-        # Whether it is the relay's job to replace it.
+        # The relay sees azurerm's resources only.
+        self._correctable = change.is_azurerm and loss.root.change.is_azurerm and loss.certain
         planned = change.action not in (Action.UNPLANNED, Action.FORGET)
-        self.is_corrected = self._wrapped and planned and change.is_azurerm and loss.certain
+        self.is_corrected = self._wrapped and planned and self._correctable
         self.stranded = any(each.strands(change) for each in loss.deletions)
         # The outermost parent that is created again, and that the engine will not wait for.
         self.unordered = next(filter(self._is_unordered, reversed(self.parents)), None)
@@ -51,9 +56,7 @@ class _Child:
             remedy = f"Add -target='{change.address}', or plan without -target and -exclude. {ordering}"
             return self._fault("and the plan leaves it out", remedy, replaceable=False)
         if self.unordered:
-            fault = f"and it does not depend on {self.unordered.block}, so it cannot be recreated in order"
-            needs_more = not self.is_corrected and change.action is not Action.REPLACE
-            return self._fault(fault, f"{ordering} {self._replacing_remedy() if needs_more else ''}")
+            return self._out_of_order(self.unordered, ordering)
         if change.action is not Action.REPLACE:
             return self._fault(
                 f"and the plan does not create it again{self._why_not()}", self._replacing_remedy()
@@ -63,29 +66,37 @@ class _Child:
             return Finding(self._rule, Severity.NOTE, change.address, message, "", self._detail(True))
         return None
 
+    def _out_of_order(self, parent: Change, remedy: str) -> Finding:
+        """Without a refresh, a resource that changes shows the dependencies of its last apply."""
+        is_replaced = self.change.action is Action.REPLACE
+        if is_replaced and not self._refreshed and self.uncorrected.action is not Action.NO_OP:
+            fault = f"and its state, which was not refreshed, shows no dependency on {parent.block}"
+            return self._fault(fault, f"Plan without -refresh=false to be sure. {remedy}", certain=False)
+        if not self.is_corrected and not is_replaced:
+            remedy += f" {self._replacing_remedy()}"
+        fault = f"and it does not depend on {parent.block}, so it cannot be recreated in order"
+        return self._fault(fault, remedy)
+
     def _is_unordered(self, parent: Change) -> bool:
-        change = self.change
-        if (
-            parent.action is Action.DELETE
-            or parent.block == change.block
-            or parent.block in change.depends_on
-        ):
+        change = self.uncorrected
+        if self._reviewed or parent.action is Action.DELETE:
             return False
-        # A child that is replaced for its own reasons may be moving to another parent.
-        return change.action is not Action.REPLACE or self._added or still_names(change, parent)
+        # A child whose link changes takes it from the parent, or moves to another.
+        return (
+            parent.block != change.block
+            and parent.block not in change.depends_on
+            and still_names(change, parent)
+        )
 
     def _why_not(self) -> str:
         if self._asked:
             return ": the engine dropped trueplan's correction, as it does under ignore_changes = all"
-        return "" if self.change.is_azurerm else ": trueplan does not correct the plans of other providers"
+        ours = self.change.is_azurerm and self._loss.root.change.is_azurerm
+        return "" if ours else ": trueplan does not correct the plans of other providers"
 
     def _replacing_remedy(self) -> str:
-        would_correct = (
-            not self._wrapped and self.change.is_azurerm and self._comes_back and self._loss.certain
-        )
-        remedy = (
-            f"{'Plan with trueplan, or add' if would_correct else 'Add'} -replace='{self.change.address}'"
-        )
+        by_relay = not self._wrapped and self._correctable and self._comes_back
+        remedy = f"{'Plan with trueplan, or add' if by_relay else 'Add'} -replace='{self.change.address}'"
         trigger = ", or give it replace_triggered_by on its parent's id" if self._comes_back else ""
         return f"{remedy}{trigger}."
 

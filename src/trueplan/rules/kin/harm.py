@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from trueplan.family.fate import Deletion
-from trueplan.family.planned import is_added
 from trueplan.family.survey import Survey
 from trueplan.model.change import Change
 from trueplan.model.finding import Finding, Severity
@@ -14,14 +13,13 @@ from trueplan.rules.kin.refusals import hold_finding
 def harm_findings(rule: str, survey: Survey, excused: set[Change]) -> Iterator[Finding]:
     """`excused` is what another error already explains."""
     context = survey.context
-    added = [change for change in survey.plan.changes if is_added(change, context)]
-    if not added:
+    if not survey.added:
         return
 
     def error(change: Change, message: str, remedy: str) -> Finding:
         return Finding(rule, Severity.ERROR, change.address, message, remedy, guard=True)
 
-    for change in added:
+    for change in survey.added:
         if change in excused:
             continue
         if not survey.losses.is_certain(change):
