@@ -16,6 +16,7 @@ VARIABLE_FLAGS = ("var", "var-file")
 _TAKE_A_VALUE = frozenset(
     {"backup", "deprecation", "exclude", "exclude-file", "generate-config-out", "invoke", "lock-timeout"}
     | {"out", "parallelism", "replace", "state", "state-out", "target", "target-file", *VARIABLE_FLAGS}
+    | {"cloud-run", "filter", "junit-xml", "test-directory"}
 )
 _SWITCHES = ("auto-approve", "destroy", "detailed-exitcode", "input", "json", "refresh", "refresh-only")
 _HELP = ("-h", "-help", "--help")

@@ -10,6 +10,8 @@ from trueplan import cache
 
 # A file written this recently could be written again without its timestamps changing.
 _SETTLED_NS = 2_000_000_000
+# One command checks the provider many times, also where the cache cannot be written.
+_digests: dict[str, bytes] = {}
 
 
 def package_checksum(folder: Path) -> str:
@@ -31,11 +33,12 @@ def _file_digest(path: Path) -> bytes:
     with path.open("rb") as file:
         status = os.fstat(file.fileno())
         key = _identity(path, status)
-        if (known := cache.load("checksums", key)) is not None:
+        if known := _digests.get(key) or cache.load("checksums", key):
             return known
         settled = time.time_ns() - status.st_ctime_ns > _SETTLED_NS
         digest = hashlib.file_digest(file, "sha256").hexdigest().encode()
         if settled and _identity(path, os.fstat(file.fileno())) == key:
+            _digests[key] = digest
             cache.store("checksums", key, digest)
         return digest
 

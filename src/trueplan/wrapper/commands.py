@@ -38,7 +38,7 @@ def run_command(runner: Runner) -> int:
         if invocation.command not in REVIEWED:
             # These have no finished plan to review.
             stage = runner.stage(replaces=invocation.command == "test")
-            ran = runner.run([invocation.command, *invocation.words], stage)
+            ran = runner.run([invocation.command, *invocation.without(), *invocation.operands], stage)
             outcome.tell_corrections(ran.journal)
             return ran.code
         command = _ReviewedCommand(runner, outcome)

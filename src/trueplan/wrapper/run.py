@@ -25,19 +25,18 @@ def run_wrapped(engine: Engine, arguments: list[str]) -> int:
     from trueplan.engine.supervisor import Interrupted, Supervisor
     from trueplan.engine.variables import with_lasting_files
     from trueplan.wrapper.commands import run_command
-    from trueplan.wrapper.outcome import report_target
+    from trueplan.wrapper.outcome import tell_uncorrected
     from trueplan.wrapper.prospects import Uncorrected, assess
+    from trueplan.wrapper.reports import Report
     from trueplan.wrapper.runner import Runner
 
+    # An earlier run's report must not outlast a refusal below.
+    Report(invocation)
     settings = load_settings(invocation.directory)
-    report_target()
     # A saved plan has its own copy of the configuration, which was checked when it was made.
-    found = assess(engine, invocation.directory, constraints=not invocation.saved_plan)
+    found = assess(engine, invocation.directory, constraints=not invocation.saved_plan, invocation=invocation)
     if isinstance(found, Uncorrected):
-        if found.surprising:
-            print(
-                f"trueplan: no corrections apply: {found.reason}. {found.remedy}", file=sys.stderr, flush=True
-            )
+        tell_uncorrected(invocation, found)
         return hand_over(engine, arguments)
     try:
         with Supervisor() as supervisor:
