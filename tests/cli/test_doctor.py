@@ -73,6 +73,11 @@ def test_a_terminal_without_unicode(tmp_path, doctor):
     assert "keeps tags (Z\\xfcrich)" in doctor(PYTHONIOENCODING="ascii")
 
 
+def test_chdir_may_come_first(tmp_path):
+    (tmp_path / "app").mkdir()
+    assert f"Folder {tmp_path}/app" in call("-chdir=app", "doctor", cwd=tmp_path).text
+
+
 def test_a_shim_is_recognised(tmp_path, doctor):
     call("shim", "shims", cwd=tmp_path)
     text = doctor(PATH=search_path(tmp_path / "shims", tmp_path / "real"))

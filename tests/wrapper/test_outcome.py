@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.environment import forget_settings
+from tests.support.programs import call, echoing_engine
 from trueplan.engine.arguments import parse_invocation
 from trueplan.errors import UserError
 from trueplan.model.change import Action, Change
@@ -67,6 +68,21 @@ def test_an_earlier_report_is_replaced_at_the_start():
     REPORT.write_text("clean")
     start()
     assert json.loads(REPORT.read_text())["plans"][0]["error"] == UNFINISHED
+
+
+@pytest.mark.parametrize(
+    ("arguments", "environment"),
+    [
+        (["plan", "operand"], {}),
+        (["plan"], {"TRUEPLAN_DISABLE": "all"}),
+        (["plan"], {"TRUEPLAN_ENGINE": "gone"}),
+    ],
+)
+def test_an_earlier_report_outlasts_no_run(tmp_path, arguments, environment):
+    Path("r.txt").write_text("clean")
+    engine = echoing_engine(tmp_path / "bin/terraform")
+    call(*arguments, cwd=tmp_path, PATH=str(engine.parent), TRUEPLAN_REPORT="r.txt", **environment)
+    assert UNFINISHED in Path("r.txt").read_text()
 
 
 def test_a_plan_whose_review_did_not_end_is_not_clean():

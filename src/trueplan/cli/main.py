@@ -42,6 +42,8 @@ def _dispatch(arguments: list[str]) -> int:
     if not arguments or arguments in (["--help"], ["-h"], ["help"]):
         print(_help())
         return 0
+    if arguments[0].startswith("-chdir=") and arguments[1:2] == ["doctor"]:
+        arguments = ["doctor", arguments[0], *arguments[2:]]
     if arguments[0] not in COMMANDS:
         from trueplan.cli import wrap
 

@@ -11,10 +11,17 @@ _RELAYED = ("plan", "apply", "destroy", "refresh", "import", "test")
 
 def run(arguments: list[str]) -> int:
     leave_outer_run(os.environ)
+    command = next((each for each in arguments if each and not each.startswith("-")), None)
+    if command in _RELAYED and os.environ.get("TRUEPLAN_REPORT"):
+        from trueplan.engine.arguments import parse_invocation
+        from trueplan.wrapper.reports import Report
+
+        # However this run ends, an earlier run's report must not outlast it.
+        if not (invocation := parse_invocation(arguments, os.environ)).asks_for_help:
+            Report(invocation)
     engine = find_engine()
     if "all" in os.environ.get("TRUEPLAN_DISABLE", "").replace(",", " ").split():
         return hand_over(engine, arguments)
-    command = next((each for each in arguments if each and not each.startswith("-")), None)
     if command in _RELAYED:
         from trueplan.wrapper.run import run_wrapped
 

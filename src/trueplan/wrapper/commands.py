@@ -115,7 +115,9 @@ class _ReviewedCommand:
         if code == _CHANGES or (outcome.has_reports and journal.corrections):
             plan = self._reviewer.read(self._file)
         outcome.tell_corrections(journal, plan)
-        if plan is not None and not outcome.tell_findings(self._reviewer.judge(plan, journal, flags)):
+        # An empty plan is read for its addresses alone: asking for a report must not change the verdict.
+        findings = self._reviewer.judge(plan, journal, flags) if plan and code == _CHANGES else []
+        if not outcome.tell_findings(findings):
             return _Planned(_FAILED, plan)
         if kept:
             _store_records(self._file, journal)

@@ -27,11 +27,8 @@ def run_wrapped(engine: Engine, arguments: list[str]) -> int:
     from trueplan.wrapper.commands import run_command
     from trueplan.wrapper.outcome import tell_uncorrected
     from trueplan.wrapper.prospects import Uncorrected, assess
-    from trueplan.wrapper.reports import Report
     from trueplan.wrapper.runner import Runner
 
-    # An earlier run's report must not outlast a refusal below.
-    Report(invocation)
     settings = load_settings(invocation.directory)
     # A saved plan has its own copy of the configuration, which was checked when it was made.
     found = assess(engine, invocation.directory, constraints=not invocation.saved_plan, invocation=invocation)
