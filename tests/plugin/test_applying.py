@@ -70,7 +70,8 @@ def test_the_provider_sees_configured_keywords_and_the_state_keeps_the_stored_sp
     bench = Bench()
 
     answer = bench.apply(
-        request(TYPE, before, planned, config={**planned, "plan_id": configured}), result=result
+        request(TYPE, before, planned, config={**planned, "plan_id": configured}, kept=["plan_id"]),
+        result=result,
     )
 
     assert [bench.last(field)["plan_id"] for field in ("prior", "target", "config")] == [accepted] * 3
@@ -108,3 +109,12 @@ def test_a_rule_that_raises_after_a_write_keeps_its_result(monkeypatch, broken):
     assert state_in("ApplyResponse", answer) == OWNED
     assert warning.severity == messages.WARNING
     assert "server-filled" in warning.summary and "TRUEPLAN_DISABLE=server-filled" in warning.detail
+
+
+def test_the_configuration_gets_only_the_values_that_the_plan_kept():
+    record, config = record_in(created(OWNED)), {**EMPTY, "size": 2}
+    bench = Bench()
+
+    for kept, expected in ((["owner"], "policy"), ([], None)):
+        bench.apply(request(TYPE, OWNED, {**OWNED, "size": 2}, config=config, record=record, kept=kept))
+        assert bench.last("config")["owner"] == expected

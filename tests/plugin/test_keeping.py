@@ -2,7 +2,9 @@ import pytest
 
 from tests.support.calls import Bench, request, state_in
 from tests.support.schema import GROUP
+from trueplan.model.values import UNKNOWN
 from trueplan.plugin import messages
+from trueplan.plugin.private import read_kept
 from trueplan.rules.id_spelling import IdSpelling
 from trueplan.rules.server_filled import ServerFilled
 from trueplan.settings import Keep, Settings
@@ -73,6 +75,28 @@ def test_a_record_loses_what_the_configuration_sets_without_a_change():
     bench.plan(request(TYPE, BEFORE, BEFORE, record={"filled": {'tags["owner"]': "digest"}}))
 
     assert bench.journal.rewritten == {(TYPE, "x"): {}}
+    assert ["once this plan is applied" in each.what for each in bench.journal.corrections] == [True]
+
+
+def test_the_plan_tells_the_apply_what_it_kept():
+    answer = Bench(KEEP_TAGS).plan(request(TYPE, BEFORE, {**RESPELLED, "tags": None, "size": 2}))
+
+    assert read_kept(messages.parse("PlanResponse", answer).private) == ["site_ids", "tags.owner"]
+
+
+@pytest.mark.parametrize("computed", [BEFORE["tags"], UNKNOWN], ids=["carried-over", "unknown"])
+def test_what_the_provider_computes_is_not_put_into_the_configuration(computed):
+    bench = Bench(KEEP_TAGS)
+
+    planned(bench, {**BEFORE, "tags": None, "size": 2}, computes={"tags": computed})
+
+    assert len(bench.received) == 1
+
+
+def test_kept_tags_survive_although_the_plan_did_not_know_the_tags():
+    bench = Bench(KEEP_TAGS, planned={(TYPE, "x"): {**BEFORE, "tags": UNKNOWN}})
+
+    assert planned(bench, {**BEFORE, "tags": {"a": "b"}})["tags"] == {"a": "b", "owner": "policy"}
 
 
 @pytest.mark.parametrize("rule", [IdSpelling, ServerFilled])

@@ -6,7 +6,7 @@ from trueplan.plugin import codec, messages
 from trueplan.plugin.applying import Applier
 from trueplan.plugin.journal import Journal
 from trueplan.plugin.planning import Planner
-from trueplan.plugin.private import with_record
+from trueplan.plugin.private import with_kept, with_record
 from trueplan.plugin.stage import Stage
 from trueplan.settings import Settings
 
@@ -15,10 +15,12 @@ LATER_FIELD = b"\x9a\x06\x05later"
 PRIVATE = b'{"schema_version":"1"}'
 
 
-def request(resource_type, before, target, *, config=None, record=None):
+def request(resource_type, before, target, *, config=None, record=None, kept=()):
     message = messages.new(
         "ChangeRequest", type_name=resource_type, private=with_record(PRIVATE, record or {})
     )
+    if kept:
+        message.private = with_kept(message.private, set(kept))
     codec.encode(message.prior, before)
     codec.encode(message.target, target)
     codec.encode(message.config, config or target)
@@ -40,10 +42,12 @@ class Bench:
         self._forcing, self._legacy = forcing, legacy
         self.received, self.answered = [], []
 
-    def plan(self, data, *, refuses=lambda planned: False):
+    def plan(self, data, *, refuses=lambda planned: False, computes=None):
         def send(sent):
             asked = messages.parse("ChangeRequest", sent)
             response = messages.new("PlanResponse", state=asked.target, private=PRIVATE, legacy=self._legacy)
+            if computes:
+                codec.encode(response.state, codec.decode(asked.target) | computes)
             for name in self._forcing:
                 response.requires_replace.add().steps.add(name=name)
             return self._answer(sent, response, failed=refuses(codec.decode(asked.target)))

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import msgspec
 
 from trueplan.catalog.files import read_toml
 from trueplan.model.provider import ProviderConfig, Version, parse_version
@@ -22,19 +24,37 @@ class Automatic(NamedTuple):
     possible: frozenset[str]  # Includes the certain ones.
 
 
+class Step(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What one release did to one set."""
+
+    version: str
+    set: str
+    added: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+
+
+class _Data(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    sets: dict[str, frozenset[str]]
+    history: tuple[Step, ...]
+
+
+def history() -> tuple[Step, ...]:
+    return _data().history
+
+
 @cache
 def namespaces_for(mode: str, version: Version) -> frozenset[str]:
     """One mode's set. Before 4.0 the only set is `legacy`."""
-    names = set(_data()["sets"].get(mode, ()))
-    for step in reversed(_data()["history"]):
-        if step["set"] == mode and version < _version(step):
-            names = (names - set(step.get("added", ()))) | set(step.get("removed", ()))
-    return frozenset(names)
+    names = _data().sets.get(mode, frozenset())
+    for step in reversed(history()):
+        if step.set == mode and version < _version(step):
+            names = names.difference(step.added).union(step.removed)
+    return names
 
 
 def automatic_namespaces(provider: ProviderConfig, version: Version | None) -> Automatic:
     """What one provider configuration registers, over every version and setting that is not known."""
-    versions = [version] if version else [(3, 0, 0), *map(_version, _data()["history"]), (5, 0, 0)]
+    versions = [version] if version else [(3, 0, 0), *map(_version, history()), (5, 0, 0)]
     sets = [namespaces_for(mode, each) for each in versions for mode in _modes(provider, each)]
     listed = provider.setting("resource_providers_to_register")
     extra = frozenset(name for name in listed if isinstance(name, str)) if isinstance(listed, list) else set()
@@ -64,9 +84,9 @@ def _modes(provider: ProviderConfig, version: Version) -> set[str]:
 
 
 @cache
-def _data() -> dict[str, Any]:
-    return read_toml("registration.toml")
+def _data() -> _Data:
+    return msgspec.convert(read_toml("registration.toml"), _Data)
 
 
-def _version(step: dict[str, Any]) -> Version:
-    return parse_version(step["version"]) or (0, 0, 0)
+def _version(step: Step) -> Version:
+    return parse_version(step.version) or (0, 0, 0)

@@ -10,11 +10,11 @@ from trueplan.errors import UserError
 from trueplan.family.fate import Deletions
 from trueplan.model.change import Action, Change
 from trueplan.model.provider import ProviderConfig
-from trueplan.model.values import Values, get, leaves, put
+from trueplan.model.values import Values, dotted, get, leaves, put
 from trueplan.plugin import codec, messages
 from trueplan.plugin.journal import Journal
 from trueplan.plugin.keeping import keep_in
-from trueplan.plugin.private import read_record, with_record
+from trueplan.plugin.private import read_kept, read_record, with_record
 from trueplan.plugin.stage import Stage
 from trueplan.rules.failure import blaming
 from trueplan.rules.id_spelling import IdSpelling
@@ -71,7 +71,10 @@ class Applier:
 
     def _prepare(self, request: Any, change: Change, record: Values) -> Swaps:
         """Edit an update's request. Returns the spellings that the provider sees in place of stored ones."""
-        kept = keep_in(request.config, change, Scene(self._stage.settings, record=record), change.after)
+        scene, attributes = Scene(self._stage.settings, record=record), read_kept(request.private)
+        kept = keep_in(
+            request.config, change, scene, change.after, lambda edit: dotted(edit.path) in attributes
+        )
         if self._stage.settings.corrects(NeedlessDelete.name):
             with blaming(NeedlessDelete.name):
                 if (prior := NeedlessDelete().prior_for_update(change, self._stage.version)) is not None:

@@ -8,6 +8,8 @@ import msgspec
 from trueplan.model.values import Values
 
 _KEY = "trueplan"
+# From the plan of a resource to its apply: the attributes in which values were kept. Never in a state.
+_KEPT = "trueplan_kept"
 _FORMAT = 1
 
 
@@ -43,6 +45,20 @@ def with_record(private: bytes, record: Values) -> bytes:
     data.pop(_KEY, None)
     if record:
         data[_KEY] = {"version": _FORMAT, **record}
+    return _dump(data)
+
+
+def read_kept(private: bytes) -> list[str]:
+    kept = (_load(private) or {}).get(_KEPT) if _KEPT.encode() in private else None
+    return kept if isinstance(kept, list) else []
+
+
+def with_kept(private: bytes, attributes: set[str]) -> bytes:
+    data = _load(private)
+    return private if data is None else _dump({**data, _KEPT: sorted(attributes)})
+
+
+def _dump(data: dict[str, Any]) -> bytes:
     return json.dumps(data, separators=(",", ":"), sort_keys=True).encode()
 
 
