@@ -55,6 +55,8 @@ def test_no_combination_of_profile_and_subnet_changes_after_its_first_apply(work
 
     assert "7 added, 0 changed, 0 destroyed" in run.text
     assert "server-filled: kept a value that Azure or a policy set" in run.text
+    # The provider's answer to a create leaves out what Azure puts into a set.
+    assert "workload_profile" in records(ws)["ours-added"]["filled"]
     assert ws.trueplan.changes() == {}
 
     renamed = (PROFILES["consumption"], SUBNET, 'infrastructure_resource_group_name = "other"')
@@ -147,6 +149,22 @@ def test_a_learned_value_is_kept_only_while_it_is_azures(workspace, sandbox):
     assert "azurerm_public_ip.claimed must be replaced" in run.text
     assert run.text.count('because ip_tags["FirstPartyUsage"] has a value in Azure and none in the') == 2
     assert "list it under [[keep]]" in run.text
+
+
+def test_an_update_learns_what_a_policy_adds_but_not_earlier_drift(workspace, sandbox):
+    stored = f"{sandbox.seed_group('rg')}/providers/Microsoft.Network/publicIPAddresses"
+    ws = workspace(addresses(filled="", drifted=""))
+    ws.stock("apply", "-auto-approve")
+    longer = "idle_timeout_in_minutes = 10"
+    ws.write(addresses(filled=longer, drifted=longer))
+    ws.trueplan("plan", "-out=tfplan")
+    sandbox.edit(f"{stored}/drifted", lambda each: each.update(tags={"owner": "policy"}))
+    sandbox.add_policy("*", lambda each: each.update(tags={"owner": "policy"}))
+
+    ws.trueplan("apply", "tfplan")
+
+    assert set(ws.stock.changes()) == {"azurerm_public_ip.filled", "azurerm_public_ip.drifted"}
+    assert ws.trueplan.changes() == {"azurerm_public_ip.drifted": ["update"]}
 
 
 def test_tags_added_later_are_removed_unless_they_are_listed_under_keep(workspace, sandbox):

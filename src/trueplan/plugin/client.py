@@ -20,11 +20,11 @@ class Client:
         self._lock = threading.Lock()
         self._connection: Connection | None = None
 
-    def call(self, method: str, request: bytes) -> bytes:
-        """Raises CallError if the provider fails the call, or has died."""
+    def call(self, method: str, request: bytes, *, seconds: float | None = None) -> bytes:
+        """Raises CallError if the provider fails the call, or has died; queue.Empty after `seconds`."""
         results: SimpleQueue[bytes | CallError] = SimpleQueue()
         self.start_call(calls.request_headers(method), request, results.put)
-        if isinstance(result := results.get(), CallError):
+        if isinstance(result := results.get(timeout=seconds), CallError):
             raise result
         return result
 

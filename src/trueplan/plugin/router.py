@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from functools import partial
 
 from trueplan.errors import UserError
 from trueplan.family.fate import Deletions
@@ -19,6 +20,8 @@ _CORRECTED = (messages.UPGRADE, messages.READ, messages.PLAN, messages.APPLY, me
 # Whatever else is done about these, the provider is first asked exactly what the engine asked.
 _ASKED_FIRST = messages.UNARY - {messages.CONFIGURE, messages.APPLY, messages.STOP, *messages.SCHEMAS}
 _REGISTRATION = REGISTRATION_TYPE.encode()
+# A read that the engine did not ask for must not hold up a write, or its result, for long.
+_OWN_READ_SECONDS = 15
 
 
 class WouldWait(BaseException):
@@ -50,7 +53,8 @@ class Corrector:
         if method == messages.READ:
             return reading.read(self._stage, self.journal, send, data)
         if method == messages.APPLY:
-            return self._applier.apply(provider.config, send, data)
+            read = partial(provider.client.call, messages.READ, seconds=_OWN_READ_SECONDS)
+            return self._applier.apply(provider.config, send, data, read)
         return send(data)
 
     def _register(self, provider: Provider, method: str, data: bytes) -> bytes:
