@@ -58,7 +58,7 @@ def test_a_tag_reaches_the_replicas_without_a_delete_but_a_removed_replica_goes(
     sandbox.clear_log()
     run = ws.trueplan("apply", "-auto-approve", TAGGED)
 
-    assert "needless-delete: trueplan updates 2 replicas in place" in run.text
+    assert "needless-delete: Updates 2 replicas in place" in run.text
     assert sent(sandbox) == [("PATCH", "registry", 201), ("PUT", "eastus", 201), ("PUT", "northeurope", 201)]
     assert [sandbox.get(each)["tags"] for each in (stored, *sandbox.ids(stored))] == [{"team": "web"}] * 3
     assert ws.stock.changes(TAGGED) == {}

@@ -56,7 +56,7 @@ def test_nothing_is_hidden_or_said_if_no_delete_is_needless(planned):
         (TAGGED, {"provider_version": OLD}, Severity.ERROR, "will delete 1 replica"),
         (TAGGED, {}, Severity.WARNING, "azurerm does so before 3.95.0"),
         (update(UNKNOWN), {"provider_version": OLD}, Severity.WARNING, "may delete 3 replicas"),
-        (TAGGED, {"provider_version": OLD, "wrapped": True}, Severity.NOTE, "updates 1 replica in place"),
+        (TAGGED, {"provider_version": OLD, "wrapped": True}, Severity.NOTE, "Updates 1 replica in place"),
     ],
 )
 def test_the_finding_says_as_much_as_is_known(change, context, severity, words):

@@ -17,6 +17,7 @@ from trueplan.wrapper.prospects import Uncorrected
 from trueplan.wrapper.reports import UNFINISHED
 
 TYPE = "azurerm_resource_group"
+GROUPS = "/subscriptions/00000000-0000-4000-8000-000000000001/resourceGroups"
 LOCKED = Finding("lock-conflict", Severity.ERROR, f"{TYPE}.a", "A lock refuses it.", "Remove the lock.")
 REPORT, SUMMARY = Path("out/report.json"), Path("summary.md")
 
@@ -43,12 +44,12 @@ def finish(outcome):
 def kept(*names):
     journal = Journal()
     for name in names:
-        journal.note(Correction("server-filled", TYPE, f"/groups/{name}", "kept a value"))
+        journal.note(Correction("server-filled", TYPE, f"{GROUPS}/{name}", "kept a value"))
     return journal
 
 
 def stored(name, address):
-    return Change(TYPE, Action.NO_OP, {"id": f"/groups/{name}"}, {}, address=address)
+    return Change(TYPE, Action.NO_OP, {"id": f"{GROUPS}/{name}"}, {}, address=address)
 
 
 def created(name, address):

@@ -65,6 +65,14 @@ class ResourceId:
                 yield ResourceId(self.pairs[:length])
 
 
+def short_name(text: str) -> str:
+    """The names in an ID below its resource group, as in `registry/token`. Any other text stays whole."""
+    resource = parse(text)
+    if resource is None:
+        return text
+    return "/".join([name for _, name in resource.typed_names()][2:]) or resource.name
+
+
 def parse(text: object) -> ResourceId | None:
     """The ID that a value spells, or None if it is anything else. One trailing slash is allowed."""
     if not isinstance(text, str) or not text.startswith("/") or "|" in text:

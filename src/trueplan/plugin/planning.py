@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from trueplan.azure.ids import parse
+from trueplan.azure.ids import short_name
 from trueplan.errors import UserError
 from trueplan.family.containment import keys
 from trueplan.family.fate import Deletion, Deletions
@@ -107,6 +107,4 @@ class Planner:
 
 def _named(change: Change) -> str:
     """Only the ID is used, because the relay cannot know which other values are sensitive."""
-    resource = parse(change.id)
-    names = [name for _, name in resource.typed_names()][2:] or [resource.name] if resource else [change.id]
-    return f"{change.type} {json.dumps('/'.join(names), ensure_ascii=False)}"
+    return f"{change.type} {json.dumps(short_name(change.id), ensure_ascii=False)}"

@@ -39,7 +39,8 @@ class Registrar:
         if _AUTOMATIC not in answer or (manual := self._manual_client()) is None:
             return answer
         if method == messages.READ:
-            self._note(codec.decode(messages.parse("ReadRequest", data).state), "read an automatic namespace")
+            stored = codec.decode(messages.parse("ReadRequest", data).state)
+            self._note(stored, "refreshed a namespace that the provider registers automatically")
         return manual.call(method, data)
 
     def read(self, data: bytes) -> bytes:

@@ -24,7 +24,7 @@ _INSTEAD = "Or run `terraform show -json tfplan > plan.json` where the plan was 
 
 def show_json(plan: Path | bytes, name: str, directory: Path) -> bytes:
     """The engine needs the providers that `init` installed in `directory`, but no credentials."""
-    if _has_errored(plan):
+    if has_errored(plan):
         raise refusals.errored(name)
     try:
         engine = find_engine()
@@ -57,7 +57,7 @@ def show_json(plan: Path | bytes, name: str, directory: Path) -> bytes:
     return shown.stdout
 
 
-def _has_errored(plan: Path | bytes) -> bool:
+def has_errored(plan: Path | bytes) -> bool:
     """The archive has the flag even where the engine's JSON lacks it. Damage is for the engine to report."""
     source = plan if isinstance(plan, Path) else io.BytesIO(plan)
     message = Empty()

@@ -43,7 +43,7 @@ class NeedlessDelete(Rule):
                 count = f"{len(staying)} {entry.noun}{'s' if len(staying) > 1 else ''}"
                 fixed_in = entry.versions[-1][1]
                 if context.corrects(self.name) and version:
-                    message = f"trueplan updates {count} in place, which this provider version would delete."
+                    message = f"Updates {count} in place, which this provider version would delete."
                     yield Finding(self.name, Severity.NOTE, change.address, message)
                     continue
                 certain = known and version is not None

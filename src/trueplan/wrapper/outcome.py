@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from trueplan.azure.ids import fold
+from trueplan.azure.ids import fold, short_name
 from trueplan.engine.arguments import Invocation
 from trueplan.errors import UserError
 from trueplan.model.change import Action
@@ -62,7 +62,7 @@ class Outcome:
                 continue
             self._told.add(key)
             address = self._addresses.of(correction)
-            name = address or f'{correction.type} "{_last_name(correction.id)}"'
+            name = address or f'{correction.type} "{short_name(correction.id)}"'
             lines.append((f"{correction.rule}: {correction.what}", name))
             message = f"trueplan {correction.what}{'' if address else f' ({name})'}."
             findings.append(Finding(correction.rule, Severity.NOTE, address, message))
@@ -136,7 +136,7 @@ class _Addresses:
 
     def of(self, correction: "Correction") -> str:
         """Empty if there is doubt."""
-        for name in (correction.id, _last_name(correction.id)):
+        for name in (correction.id, correction.id.rstrip("/").rpartition("/")[2]):
             if found := self._found.get((correction.type, fold(name))):
                 return found[0] if len(found) == 1 else ""
         return ""
@@ -174,10 +174,6 @@ def _sum_up(entries: Iterable[tuple[str, str]]) -> None:
         if len(names) > _NAMES_SHOWN:
             listed += f" and {len(names) - _NAMES_SHOWN} more"
         _say_plainly(f"{text}{f' ({listed})' if listed else ''}.")
-
-
-def _last_name(resource_id: str) -> str:
-    return resource_id.rstrip("/").rpartition("/")[2]
 
 
 def _say_plainly(text: str) -> None:

@@ -45,7 +45,7 @@ class Reviewer:
             runner.version,
             wrapped=True,
             refreshed=runner.invocation.switch("refresh", default=True),
-            azure=Reader(),
+            azure=Reader(runner.invocation.directory),
             witness=journal,
             uncorrected=cache(partial(self._without_replacements, plan, flags)) if journal else None,
             environment=runner.environment,
