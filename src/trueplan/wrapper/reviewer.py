@@ -1,5 +1,6 @@
 """Reads a saved plan through the engine, and has the rules judge it."""
 
+import importlib
 import json
 from functools import cache, partial
 from pathlib import Path
@@ -14,6 +15,14 @@ from trueplan.wrapper.runner import Runner
 if TYPE_CHECKING:
     from trueplan.plugin.journal import Journal
 
+_REVIEW_MODULES = ("review.reader", "review.judge", "azure.reader", "azure.sign_in", "azure.listing")
+
+
+def _load_review() -> None:
+    """These imports take half a second, and a core is idle while the engine shows the plan."""
+    for name in _REVIEW_MODULES:
+        importlib.import_module(f"trueplan.{name}")
+
 
 class Reviewer:
     def __init__(self, runner: Runner, answers: Answers) -> None:
@@ -21,16 +30,16 @@ class Reviewer:
         self._answers = answers
 
     def read(self, file: Path, name: str = "the plan") -> Plan:
-        from trueplan.review.reader import read_plan
-
         arguments = ["show", "-json", "-no-color", *self._answers.for_show, str(file)]
-        shown = self._runner.capture(arguments, self._runner.stage())
+        shown = self._runner.capture(arguments, self._runner.stage(), meanwhile=_load_review)
         if shown.code:
             said = shown.errors.replace(str(file), name) or f"It ended with status {shown.code}."
             raise UserError(
                 f"The engine could not show {name} for review, so nothing was applied:\n{said}",
                 "Make the plan again with `trueplan plan`, in this folder and with this engine.",
             )
+        from trueplan.review.reader import read_plan
+
         return read_plan(shown.output, name)
 
     def judge(self, plan: Plan, journal: "Journal | None", flags: list[str]) -> list[Finding]:

@@ -68,6 +68,7 @@ class Runner:
         hints: bool = True,
         read: Callable[[IO[bytes]], None] | None = None,
         errors: IO[bytes] | None = None,
+        meanwhile: Callable[[], None] | None = None,
     ) -> Ran:
         """Without `hints`, the engine does not say what to run next. `read` takes its standard output."""
         arguments, changes = hide_inherited(arguments)
@@ -80,11 +81,17 @@ class Runner:
             changes["CHECKPOINT_DISABLE"] = "1"
         self.supervisor.hold()
         relay = Relay(self._launch, stage, start_provider=arguments[0] not in ("show", "version"))
+
+        def started() -> None:
+            relay.serve()
+            if meanwhile:
+                meanwhile()
+
         try:
             changes[REATTACH] = json.dumps(own_reattachments(self.environment) | relay.reattachment())
             environment = engine_environment(self.engine, self.supervisor.folder, self.environment, changes)
             command = [self.engine.path, *self.invocation.leading, *arguments]
-            code = self.supervisor.run(command, environment, started=relay.serve, read=read, errors=errors)
+            code = self.supervisor.run(command, environment, started=started, read=read, errors=errors)
         except OSError as error:
             raise cannot_start(self.engine, error) from error
         finally:
@@ -95,11 +102,19 @@ class Runner:
             raise relay.failures[0]
         return Ran(code, relay.journal)
 
-    def capture(self, arguments: list[str], stage: Stage) -> Captured:
+    def capture(
+        self, arguments: list[str], stage: Stage, meanwhile: Callable[[], None] | None = None
+    ) -> Captured:
         """Run a command of our own, out of the user's sight."""
         output: list[bytes] = []
         with tempfile.TemporaryFile(dir=self.supervisor.folder) as errors:
-            ran = self.run(arguments, stage, read=lambda stream: output.append(stream.read()), errors=errors)
+            ran = self.run(
+                arguments,
+                stage,
+                read=lambda stream: output.append(stream.read()),
+                errors=errors,
+                meanwhile=meanwhile,
+            )
             self.supervisor.resume()
             errors.seek(0)
             return Captured(ran.code, b"".join(output), errors.read().decode(errors="replace").strip())
