@@ -1,4 +1,4 @@
 """gRPC over a Unix socket, as far as an engine and a provider use it.
 
-It is our own because the relay costs five calls a resource: see docs/performance.md for what grpcio took.
+It is our own because every resource costs several calls: see docs/performance.md for what grpcio took.
 """
