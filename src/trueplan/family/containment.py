@@ -77,8 +77,14 @@ def homes(change: Change) -> list[str]:
     if change.id.startswith("https://"):
         names, is_whole = _endpoint_names(change.id)
         return [_FOR_ENDPOINT_CHILD + name for name in names[is_whole:]]
-    inclusive = not _owns_its_id(change.type, change.before)
-    return [key for part in parts_of(change) for key in homes_of_id(part, inclusive=inclusive)]
+    return list(_homes(change.type, change.id, inclusive=not _owns_its_id(change.type, change.before)))
+
+
+@lru_cache(maxsize=1 << 17)
+def _homes(resource_type: str, text: str, *, inclusive: bool) -> tuple[str, ...]:
+    """A review passes over the whole plan several times, so the cache must hold a large one."""
+    parts = _parts(resource_type, text)
+    return tuple(key for part in parts for key in homes_of_id(part, inclusive=inclusive))
 
 
 def homes_of_id(resource: ResourceId, *, inclusive: bool) -> Iterator[str]:
@@ -119,8 +125,12 @@ def _owns_its_id(resource_type: str, stored: Values) -> bool:
 
 def parts_of(change: Change) -> Iterator[ResourceId]:
     """The IDs, within a resource's own, that say where it lives."""
-    parts = re.split(r"\||;(?=/)", change.id)
-    for index in families().ids.parts.get(change.type, (0,)):
+    return _parts(change.type, change.id)
+
+
+def _parts(resource_type: str, whole: str) -> Iterator[ResourceId]:
+    parts = re.split(r"\||;(?=/)", whole)
+    for index in families().ids.parts.get(resource_type, (0,)):
         text = parts[index] if index < len(parts) else ""
         # Some IDs end in a lone word, such as `/commit`.
         if resource := parse(text) or parse(text.rpartition("/")[0]):
