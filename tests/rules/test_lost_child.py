@@ -161,9 +161,23 @@ def test_a_renamed_block_needs_a_moved_block_whoever_wins_the_race(is_first):
     new = kin.created_like(old, "azurerm_eventhub_namespace.new")
     child = kin.hub(new)
 
-    [finding] = review(old, new, child, asked=[corrected(child)] if is_first else [])
+    findings = review(old, new, child, asked=[corrected(child)] if is_first else [])
 
-    assert finding.remedy.startswith(f"Add a moved block from {old.address} to {new.address}.")
+    assert verdicts(findings) == {new.address: ERROR, child.address: ERROR}
+    for finding in findings:
+        assert finding.remedy.startswith(f"Add a moved block from {old.address} to {new.address}.")
+
+
+def test_a_stock_plan_names_the_children_that_a_renamed_block_loses():
+    old = planned(kin.namespace(), Action.DELETE)
+    new = kin.created_like(old, "azurerm_eventhub_namespace.new")
+    child = kin.hub(new)
+
+    findings = review(old, new, child)
+
+    assert verdicts(findings) == {new.address: ERROR, child.address: ERROR}
+    assert findings[1].detail == LostWith(old.address, old.address, replaceable=False)
+    assert verdicts(review(old, new, replaced(child))) == {new.address: ERROR}
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,11 @@ class Clash(NamedTuple):
     stored: Change
     created: Change  # The same as `stored` under create_before_destroy.
 
+    @property
+    def move(self) -> str:
+        """The remedy where `stored` is deleted."""
+        return f"Add a moved block from {self.stored.address} to {self.created.address}."
+
 
 def clashes_in(plan: Plan, context: Context) -> dict[str, Clash]:
     """The clashes over objects that have children, by the objects' keys."""

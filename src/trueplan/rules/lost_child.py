@@ -11,7 +11,7 @@ from trueplan.model.context import Context
 from trueplan.model.finding import Finding
 from trueplan.model.plan import Plan
 from trueplan.rules.base import Rule
-from trueplan.rules.kin.children import child_findings
+from trueplan.rules.kin.children import child_findings, unmoved_findings
 from trueplan.rules.kin.harm import harm_findings
 from trueplan.rules.kin.refusals import clash_finding
 
@@ -46,7 +46,10 @@ class LostChild(Rule):
             # Without corrections, a create that fails beside a parent that stays loses nothing.
             clashes = {key: each for key, each in clashes.items() if each.stored.deletes}
         yield from (clash_finding(self.name, clash) for clash in dict.fromkeys(clashes.values()))
-        inside = {each for each in plan.changes if clashes and not clashes.keys().isdisjoint(homes(each))}
+        inside = {
+            each: clashes[key] for each in plan.changes if clashes for key in homes(each) if key in clashes
+        }
+        yield from unmoved_findings(self.name, survey, inside)
         losses = (loss for child, loss in survey.losses.of.items() if child not in inside)
         yield from child_findings(self.name, survey, losses)
-        yield from harm_findings(self.name, survey, inside)
+        yield from harm_findings(self.name, survey, set(inside))

@@ -1,7 +1,9 @@
 """What is wrong with the plan of a child that goes with its parent, and how to put it right."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
+from trueplan.family.clashes import Clash
 from trueplan.family.identity import still_names
 from trueplan.family.losses import Loss
 from trueplan.family.planned import is_added, verb
@@ -19,6 +21,16 @@ def child_findings(rule: str, survey: Survey, losses: Iterable[Loss]) -> Iterato
         follows = any(each in racing and each.block in child.uncorrected.depends_on for each in child.parents)
         if not (follows and child.is_corrected) and (finding := child.finding()):
             yield finding
+
+
+def unmoved_findings(rule: str, survey: Survey, inside: Mapping[Change, Clash]) -> Iterator[Finding]:
+    """The children of a block that was renamed without a `moved` block, whether or not the relay saw them."""
+    for child, clash in inside.items():
+        loss = survey.losses.of.get(child)
+        if loss is None or clash.stored.action is not Action.DELETE:
+            continue
+        if is_added(child, survey.context) or not survey.uncorrected(child).deletes:
+            yield _Child(rule, survey, loss).unmoved(clash)
 
 
 class _Child:
@@ -65,6 +77,10 @@ class _Child:
             message = f"{self._lost()}, so it is replaced too."
             return Finding(self._rule, Severity.NOTE, change.address, message, "", self._detail(True))
         return None
+
+    def unmoved(self, clash: Clash) -> Finding:
+        fault = f"and {clash.created.address} starts without it"
+        return replace(self._fault(fault, clash.move, replaceable=False), guard=False)
 
     def _out_of_order(self, parent: Change, remedy: str) -> Finding:
         """Without a refresh, a resource that changes shows the dependencies of its last apply."""

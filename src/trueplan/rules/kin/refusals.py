@@ -45,7 +45,7 @@ def clash_finding(rule: str, clash: Clash) -> Finding:
         remedy = "Give it a new name, or remove create_before_destroy from it and from what depends on it."
     elif stored.action is Action.DELETE:
         message = f"It names the same object as {stored.address}, which is deleted with everything inside it."
-        remedy = f"Add a moved block from {stored.address} to {created.address}."
+        remedy = clash.move
     elif stored.action is Action.FORGET:
         message = (
             f"It names the same object as {stored.address}, which stays in Azure, so its create will fail."
