@@ -11,7 +11,8 @@ from trueplan.rules.lost_child import LostChild
 
 def networks(count):
     """Replaced networks whose subnets all have one name, and as many new subnets of that name."""
-    for number in range(count):
+    # Sizes share no ID, so one run finds nothing that another has cached.
+    for number in range(count, 2 * count):
         resource_id = f"{kin.NETWORK}{number}"
         names = {"resource_group_name": "rg", "virtual_network_name": f"net{number}"}
         network = kin.kept(f"azurerm_virtual_network.all[{number}]", resource_id, resource_group_name="rg")
