@@ -14,8 +14,7 @@ from trueplan.engine.find import ENGINE_NAMES, Engine, find_engine, is_trueplan
 from trueplan.engine.handover import cannot_start, leave_outer_run
 from trueplan.engine.lockfile import read_locked
 from trueplan.errors import UserError
-from trueplan.report.console import encodable
-from trueplan.report.plain import plain
+from trueplan.report.console import printable
 from trueplan.settings import CORRECTING_RULES, RULE_NAMES, Settings
 from trueplan.settings_file import FILE_NAME, find_settings_file, load_settings
 from trueplan.wrapper.prospects import Uncorrected, assess
@@ -48,8 +47,8 @@ def run(arguments: list[str]) -> int:
             obstacles.append(error)
     print(f"\nCorrections will {'not apply here:' if obstacles else 'apply here.'}")
     for obstacle in obstacles:
-        _print(f"- {obstacle.cause}")
-        _print(f"  {obstacle.remedy}")
+        print(printable(f"- {obstacle.cause}"))
+        print(printable(f"  {obstacle.remedy}"))
     return 1 if obstacles else 0
 
 
@@ -132,8 +131,4 @@ def _surroundings(_: Path) -> Iterator[Row]:
 
 
 def _print_row(label: str, text: str) -> None:
-    _print(f"{label:<10}{text}")
-
-
-def _print(line: str) -> None:
-    print(encodable(plain(line), sys.stdout.encoding))
+    print(printable(f"{label:<10}{text}"))

@@ -5,11 +5,10 @@ import os
 import sys
 import textwrap
 from dataclasses import dataclass
-from pathlib import Path
 
 from trueplan.engine.arguments import Invocation
 from trueplan.engine.find import Engine
-from trueplan.hcl.modules import data_directory
+from trueplan.hcl.modules import selected_workspace
 
 _RESET, _BOLD, _GREY = "\x1b[0m", "\x1b[1m", "\x1b[90m"
 _DEFAULT_COLUMNS = 78
@@ -52,7 +51,7 @@ class Dialogue:
 
     def approved(self, *, destroy: bool) -> bool:
         """Raises EOFError if there is no input."""
-        workspace = _workspace(self.invocation.directory)
+        workspace = selected_workspace(self.invocation.directory, os.environ)
         where = "" if workspace == "default" else f' in workspace "{workspace}"'
         product = self.engine.product
         final = "There is no undo. Only 'yes' will be accepted to confirm."
@@ -119,11 +118,3 @@ def _read_line() -> str:
             raise EOFError
         line += byte
     return os.fsdecode(line)
-
-
-def _workspace(root: Path) -> str:
-    try:
-        selected = (data_directory(root) / "environment").read_text(errors="replace").strip()
-    except OSError:
-        selected = ""
-    return os.environ.get("TF_WORKSPACE") or selected or "default"

@@ -57,7 +57,7 @@ def find_program(name: str) -> str | None:
 
 def is_trueplan(path: str) -> bool:
     """Whether a file is a shim, the `trueplan` command under any name, or a script that runs it."""
-    head = _script_head(path)
+    head = script_head(path)
     if SHIM_MARK in head or "trueplan.cli.main" in head:
         return True
     calls = (line for line in head.splitlines() if "$@" in line and not line.lstrip().startswith("#"))
@@ -66,7 +66,7 @@ def is_trueplan(path: str) -> bool:
 
 def is_shim(path: str) -> bool:
     """Whether a file is a script that trueplan wrote."""
-    return SHIM_MARK in _script_head(path)
+    return SHIM_MARK in script_head(path)
 
 
 def _chosen_engine() -> Engine | None:
@@ -100,7 +100,7 @@ def _executables(name: str) -> list[str]:
     return [os.path.abspath(path) for path in paths if os.path.isfile(path) and os.access(path, os.X_OK)]
 
 
-def _script_head(path: str) -> str:
+def script_head(path: str) -> str:
     """Empty for anything but a script."""
     try:
         with open(path, "rb") as file:

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from trueplan.engine.find import SHIM_MARK, Engine
+from trueplan.engine.find import ENGINE_NAMES, SHIM_MARK, Engine, script_head
 from trueplan.engine.handover import OUTER
 
 _RESTORE = """\
@@ -25,7 +25,7 @@ def engine_environment(
     environment = {name: value for name, value in {**original, **changes}.items() if value is not None}
     environment |= {OUTER + name: original.get(name, "") for name in changed}
     # A script in place of the engine may look the real one up on PATH, and that one needs the relay.
-    if not _is_script(engine):
+    if not script_head(engine.path):
         search = original.get("PATH", os.defpath)
         environment["PATH"] = f"{_write_guards(folder / 'bin', search, changed)}{os.pathsep}{search}"
     return environment
@@ -36,18 +36,10 @@ def _write_guards(folder: Path, search: str, changed: list[str]) -> Path:
     names = (name for name in changed if name.isidentifier() and name.isascii())
     restore = "".join(_RESTORE.format(name=name, saved=OUTER + name) for name in names)
     folder.mkdir(exist_ok=True)
-    for command in ("terraform", "tofu"):
+    for command in ENGINE_NAMES:
         if found := shutil.which(command, path=search):
             program = shlex.quote(str(Path(found).absolute()))
             guard = folder / command
             guard.write_bytes(os.fsencode(f'#!/bin/sh\n# {SHIM_MARK}\n{restore}exec {program} "$@"\n'))
             guard.chmod(0o700)
     return folder
-
-
-def _is_script(engine: Engine) -> bool:
-    try:
-        with Path(engine.path).open("rb") as program:
-            return program.read(2) == b"#!"
-    except PermissionError:
-        return False

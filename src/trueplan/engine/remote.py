@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote, urljoin
 
 from trueplan.engine.cliconfig import token_for
-from trueplan.hcl.modules import data_directory
+from trueplan.hcl.modules import data_directory, selected_workspace
 from trueplan.model.context import NotCheckedError
 
 FORCE_LOCAL = "TF_FORCE_LOCAL_BACKEND"
@@ -72,17 +72,9 @@ def remote_workspace(root: Path, environment: Mapping[str, str], *, tofu: bool) 
         backend,
         host,
         _text(config, "organization") or defaults.get("TF_CLOUD_ORGANIZATION", ""),
-        _workspace_name(config, _selected(root, environment)),
+        _workspace_name(config, selected_workspace(root, environment)),
         _text(config, "token") or token_for(host, environment, tofu=tofu) or "",
     )
-
-
-def _selected(root: Path, environment: Mapping[str, str]) -> str:
-    try:
-        stored = (data_directory(root) / "environment").read_text(encoding="utf-8", errors="replace").strip()
-    except OSError:
-        stored = ""
-    return environment.get("TF_WORKSPACE") or stored or "default"
 
 
 def _workspace_name(config: object, selected: str) -> str:

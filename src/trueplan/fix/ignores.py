@@ -9,7 +9,7 @@ from trueplan.hcl.strings import quote
 from trueplan.hcl.syntax import Body
 from trueplan.model.change import Change
 from trueplan.model.finding import Filled, Finding
-from trueplan.model.values import Path, get, is_empty
+from trueplan.model.values import Path, get, is_empty, is_map_key
 
 _ARGUMENT = "ignore_changes"
 _TAGS = "tags"
@@ -49,30 +49,25 @@ class Ignores:
         return removed or (change.address, Filled(path, certain=False)) in self._filled
 
 
-def _is_key(path: Path) -> bool:
-    """A block is always followed by an index, so a name after a name is a key of a map."""
-    return len(path) > 1 and isinstance(path[-1], str) and isinstance(path[-2], str)
-
-
 def _entry(path: Path) -> str:
     text = str(path[0])
     for length, step in enumerate(path[1:], start=2):
         if isinstance(step, int):
             text += f"[{step}]"
         else:
-            text += f"[{quote(step)}]" if _is_key(path[:length]) else f".{step}"
+            text += f"[{quote(step)}]" if is_map_key(path[:length]) else f".{step}"
     return text
 
 
 def _require_unset(resource: Resource, path: Path, entry: str) -> None:
-    if path[0] == _TAGS and _is_key(path):
+    if path[0] == _TAGS and is_map_key(path):
         # Tags may come from any expression, so the plan has to show that none of them is this key.
         key = str(path[-1]).casefold()
         planned = (get(each.after, (_TAGS,)) for each in resource.instances.values())
         if any(isinstance(tags, dict) and key in map(str.casefold, tags) for tags in planned):
             raise NoSafeEditError(f"The configuration sets `{entry}` for another instance of this block.")
         return
-    attribute = path[:-1] if _is_key(path) else path
+    attribute = path[:-1] if is_map_key(path) else path
     # A plan writes sets as lists too, but never has a path into a set among the reasons for a replacement.
     forcing = (each for change in resource.instances.values() for each in change.replace_paths)
     if len(attribute) > 1 and not any(each[: len(attribute)] == attribute for each in forcing):

@@ -3,7 +3,7 @@
 import contextlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -58,9 +58,17 @@ def read_module(directory: Path, *, tofu: bool = False, containing: bytes = b"")
     return files
 
 
-def data_directory(root: Path) -> Path:
+def data_directory(root: Path, environment: Mapping[str, str] = os.environ) -> Path:
     """Where `init` keeps a root module's providers, modules and backend settings."""
-    return root / (os.environ.get("TF_DATA_DIR") or ".terraform")
+    return root / (environment.get("TF_DATA_DIR") or ".terraform")
+
+
+def selected_workspace(root: Path, environment: Mapping[str, str]) -> str:
+    try:
+        stored = (data_directory(root) / "environment").read_text(encoding="utf-8", errors="replace").strip()
+    except OSError:
+        stored = ""
+    return environment.get("TF_WORKSPACE") or stored or "default"
 
 
 @dataclass(eq=False)

@@ -68,3 +68,7 @@ class Context:
     def corrects(self, rule: str) -> bool:
         """Whether a rule's apply-time corrections will be made."""
         return self.wrapped and self.settings.corrects(rule)
+
+    def has_corrected(self, rule: str) -> bool:
+        """Whether the relay made this plan, with a rule's corrections on."""
+        return self.witness is not None and self.corrects(rule)

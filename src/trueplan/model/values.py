@@ -80,6 +80,11 @@ def put(value: Any, path: Path, new: Any) -> Any:
     return {**holder, step: put(holder.get(step), rest, new)}
 
 
+def is_map_key(path: Path) -> bool:
+    """A block is always followed by an index, so a name after a name is a key of a map."""
+    return len(path) > 1 and isinstance(path[-1], str) and isinstance(path[-2], str)
+
+
 def dotted(path: Path) -> str:
     """A path without its indexes, as in `ip_configuration.subnet_id`."""
     return ".".join(step for step in path if isinstance(step, str))

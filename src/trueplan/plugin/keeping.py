@@ -6,7 +6,7 @@ from typing import Any
 
 from trueplan.family.fate import Deletions
 from trueplan.model.change import Change
-from trueplan.model.values import Path, Values, differs, dotted, get, is_unknown
+from trueplan.model.values import Path, Values, differs, dotted, get, is_map_key, is_unknown
 from trueplan.plugin import codec, messages
 from trueplan.plugin.journal import Correction, Journal
 from trueplan.plugin.private import with_kept
@@ -137,5 +137,4 @@ def _made_in(saved: Values, edits: list[Edit], outstanding: list[Edit]) -> list[
 
 def _is_in_unknown_map(saved: Values, path: Path) -> bool:
     """Tags that were not known at the plan may turn out to be anything, so they can include kept ones."""
-    is_entry = len(path) > 1 and isinstance(path[-1], str) and isinstance(path[-2], str)
-    return is_entry and any(map(is_unknown, through(saved, path[:-1])))
+    return is_map_key(path) and any(map(is_unknown, through(saved, path[:-1])))

@@ -10,6 +10,7 @@ from pathlib import Path
 from trueplan.engine.handover import REATTACH, leave_outer_run
 from trueplan.engine.installed import find_installed
 from trueplan.errors import UserError
+from trueplan.hcl.modules import data_directory
 from trueplan.plugin.process import Launch
 
 _MACOS_PEER_PID = (0, 2)  # SOL_LOCAL and LOCAL_PEERPID, which Python does not name.
@@ -36,6 +37,6 @@ def launch_for_guest(pid: int, own: Launch) -> Launch:
         ) from error
     environment = dict(entry.split("=", 1) for entry in entries if "=" in entry)
     leave_outer_run(environment)
-    data = directory / (environment.get("TF_DATA_DIR") or ".terraform")
+    data = data_directory(directory, environment)
     installed = find_installed(directory, data, tofu="opentofu" in own.installed.locked.source)
     return replace(own, installed=installed or own.installed, directory=directory, environment=environment)

@@ -1,9 +1,11 @@
 """Prints a report on whatever the stream can show."""
 
 import os
+import sys
 from typing import TextIO
 
 from trueplan.report.family import ASCII_TREE
+from trueplan.report.plain import plain
 
 
 def wants_colour(stream: TextIO) -> bool:
@@ -14,6 +16,11 @@ def wants_colour(stream: TextIO) -> bool:
     # The old Windows console prints escape sequences as text.
     capable = "WT_SESSION" in os.environ if os.name == "nt" else os.environ.get("TERM") != "dumb"
     return capable and stream.isatty()
+
+
+def printable(text: str) -> str:
+    """Text from a user's files, made plain and fit for standard output."""
+    return encodable(plain(text), sys.stdout.encoding)
 
 
 def encodable(text: str, encoding: str) -> str:

@@ -39,7 +39,7 @@ class IdSpelling(KeepingRule):
     def review(self, plan: Plan, context: Context) -> Iterable[Finding]:
         scene = Scene(context.settings, deletions_in(plan, context))
         # The relay has kept what it could. What it left is still worth a word if it replaces something.
-        tried = context.witness is not None and context.corrects(self.name)
+        tried = context.has_corrected(self.name)
         for change in plan.changes:
             if not change.is_azurerm or not change.after:
                 continue

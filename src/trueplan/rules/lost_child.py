@@ -42,7 +42,7 @@ class LostChild(Rule):
     def review(self, plan: Plan, context: Context) -> Iterable[Finding]:
         survey = Survey(plan, context)
         clashes = clashes_in(plan, context)
-        if not (context.witness and context.corrects(self.name)):
+        if not context.has_corrected(self.name):
             # Without corrections, a create that fails beside a parent that stays loses nothing.
             clashes = {key: each for key, each in clashes.items() if each.stored.deletes}
         yield from (clash_finding(self.name, clash) for clash in dict.fromkeys(clashes.values()))

@@ -43,7 +43,7 @@ class ServerFilled(KeepingRule):
             if change.action is Action.REPLACE and not is_own_choice(change):
                 forcing = [each for each in places if forces(change, each.path)]
                 yield from self._replacement(change, forcing, scene, context) if forcing else ()
-            elif change.action is Action.UPDATE and not self._was_tried(context):
+            elif change.action is Action.UPDATE and not context.has_corrected(self.name):
                 explained = (each for each in places if is_explained(change, each, scene))
                 yield from (self._removal(change, each, Severity.WARNING, "is updated") for each in explained)
 
@@ -67,7 +67,7 @@ class ServerFilled(KeepingRule):
                 ".trueplan.toml, or add it to ignore_changes.",
                 _detail(change, place, certain=False),
             )
-        if unexplained or self._was_tried(context):
+        if unexplained or context.has_corrected(self.name):
             return
         # A saved plan may be ours, made with a record that the configuration once set the value.
         lacks_record = context.wrapped and context.witness is None
@@ -75,9 +75,6 @@ class ServerFilled(KeepingRule):
         is_error = verdict and is_certain
         for place in places:
             yield self._removal(change, place, Severity.ERROR if is_error else Severity.WARNING, effect)
-
-    def _was_tried(self, context: Context) -> bool:
-        return context.witness is not None and context.corrects(self.name)
 
     def _removal(self, change: Change, place: Unset, severity: Severity, effect: str) -> Finding:
         return Finding(

@@ -6,7 +6,7 @@ from functools import cache, cached_property, partial
 
 from trueplan.azure.ids import fold, parse
 from trueplan.azure.new_id import first_part, new_id
-from trueplan.catalog.registration import automatic_namespaces
+from trueplan.catalog.registration import REGISTRATION_TYPE, automatic_namespaces
 from trueplan.catalog.requests import Sends, requests_of
 from trueplan.catalog.types import resource_types
 from trueplan.model.change import Action, Change
@@ -17,7 +17,6 @@ from trueplan.model.provider import ProviderConfig
 from trueplan.model.values import get
 from trueplan.rules.base import Rule
 
-_REGISTRATION = "azurerm_resource_provider_registration"
 _NAMESPACE = re.compile(r"/providers/(\w+(?:\.\w+)+)/")
 _MISSING = ("notregistered", "unregistered", "unregistering")
 # Every subscription has these from the start.
@@ -102,7 +101,7 @@ class _Registrations:
         """By subscription, the namespaces that the plan registers (None if unknown) or shows in use."""
         found: set[tuple[str | None, str | None]] = set()
         for change in self._plan.changes:
-            if change.type == _REGISTRATION and change.after is not None:
+            if change.type == REGISTRATION_TYPE and change.after is not None:
                 provider = self._context.provider_for(self._plan, change)
                 name = get(change.after, ("name",))
                 found.add((self._azure.subscription(provider), fold(name) if isinstance(name, str) else None))
@@ -129,7 +128,7 @@ def _namespace(resource_type: str) -> str | None:
 
 def _advice(namespace: str, context: Context) -> tuple[str, str]:
     ways = [
-        f'add an {_REGISTRATION} with name = "{namespace}" for this resource to depend on',
+        f'add an {REGISTRATION_TYPE} with name = "{namespace}" for this resource to depend on',
         f"run `az provider register --namespace {namespace}` in its subscription",
     ]
     if not context.provider_version or context.provider_version >= (4, 0, 0):

@@ -4,10 +4,9 @@ import json
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
+from trueplan.catalog.registration import REGISTRATION_TYPE
 from trueplan.errors import UserError
 from trueplan.hcl.strings import quote
-
-TYPE = "azurerm_resource_provider_registration"
 
 _STATE_VERSION = 4
 
@@ -60,8 +59,8 @@ class State:
 
     def _objects(self) -> Iterator[tuple[str, Json, Json]]:
         for resource in self._document.get("resources") or ():
-            if (resource["mode"], resource["type"]) == ("managed", TYPE):
-                block = ".".join(filter(None, (resource.get("module"), TYPE, resource["name"])))
+            if (resource["mode"], resource["type"]) == ("managed", REGISTRATION_TYPE):
+                block = ".".join(filter(None, (resource.get("module"), REGISTRATION_TYPE, resource["name"])))
                 for instance in resource.get("instances") or ():
                     yield block + _index(instance.get("index_key")), resource, instance
 

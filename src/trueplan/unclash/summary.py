@@ -13,8 +13,7 @@ from rich.text import Text
 
 from trueplan.hcl.addresses import parse_address
 from trueplan.hcl.modules import Configuration
-from trueplan.report.console import encodable
-from trueplan.report.plain import plain
+from trueplan.report.console import printable
 from trueplan.unclash.outcome import Outcome, Status
 
 _FOLDED = (Status.CLEAN, Status.INTERRUPTED)
@@ -31,7 +30,7 @@ def print_outcomes(outcomes: list[Outcome]) -> None:
         if each.status not in _FOLDED:
             namespaces = ", ".join(sorted({registration.namespace for registration in each.registrations}))
             cells = (str(each.directory), each.workspace, each.status, namespaces)
-            table.add_row(*(Text(_shown(cell), "red" if each.problem else "") for cell in cells))
+            table.add_row(*(Text(printable(cell), "red" if each.problem else "") for cell in cells))
     if table.row_count:
         Console(width=None if sys.stdout.isatty() else _LOG_WIDTH).print(table)
         say()
@@ -61,11 +60,7 @@ def print_entries(outcomes: list[Outcome], configurations: Mapping[Path, Configu
 
 
 def say(line: str = "") -> None:
-    print(_shown(line))
-
-
-def _shown(text: str) -> str:
-    return encodable(plain(text), sys.stdout.encoding)
+    print(printable(line))
 
 
 def _place(directory: Path, configuration: Configuration, address: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from trueplan.azure.ids import fold, short_name
-from trueplan.engine.arguments import Invocation
+from trueplan.engine.arguments import REVIEWED, Invocation
 from trueplan.errors import UserError
 from trueplan.model.change import Action
 from trueplan.model.finding import Filled, Finding, LostWith, Severity
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from trueplan.wrapper.prospects import Uncorrected
 
 _NAMES_SHOWN = 3
-_REVIEWED_COMMANDS = ("plan", "apply", "destroy")
 # What these rules say of a plan holds only if trueplan applies it.
 _CORRECT_AT_APPLY = ("needless-delete", "registration-clash")
 
@@ -51,7 +50,7 @@ class Outcome:
             self._report.error = None
         elif journal.corrections or self._invocation.command != "plan":
             self._addresses = _Addresses(plan)
-        if (command := self._invocation.command) not in _REVIEWED_COMMANDS:
+        if (command := self._invocation.command) not in REVIEWED:
             self._report.unchecked = (f"`{command}` saves no plan, so only corrections are listed.",)
         lines, findings = [], []
         for correction in sorted(journal.corrections):

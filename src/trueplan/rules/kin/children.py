@@ -40,7 +40,7 @@ class _Child:
         self._loss = loss
         self._asked = context.witness is not None and context.witness.replaced(change)
         self._added = is_added(change, context)
-        self._wrapped = context.witness is not None and context.corrects(rule)
+        self._wrapped = context.has_corrected(rule)
         self._refreshed = context.refreshed
         # The relay's mark in a saved plan, whose order was judged when it was made.
         self._reviewed = context.witness is None and ("id",) in change.replace_paths
