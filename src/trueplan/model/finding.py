@@ -55,3 +55,5 @@ class Finding:
     # Where the resource is declared, if the source is at hand.
     file: str | None = None
     line: int | None = None
+    # A note about what could not be checked, as after a failed read of Azure. The plan is then not "clean".
+    unchecked: bool = False
