@@ -10,6 +10,7 @@ from trueplan.catalog.registration import MODES
 from trueplan.cli.options import Parser, positive, version
 from trueplan.engine.find import find_engine
 from trueplan.errors import UserError
+from trueplan.quoting import shell_word
 from trueplan.unclash.backup import Backups, find_manifests
 from trueplan.unclash.batch import Batch, Job
 from trueplan.unclash.commands import StateCommands
@@ -68,7 +69,7 @@ def _release(options: argparse.Namespace, commands: _Commands, batch: Batch, *, 
     outcomes += batch.run("Releasing" if backups else "Reading states", jobs)
     print_outcomes(outcomes)
     if backups and backups.folder:
-        say(f"Backups (to undo this run, give the folder to --restore): {backups.folder}")
+        say(f"Backups (to undo this run, give the folder to --restore): {shell_word(str(backups.folder))}")
     print_entries(outcomes, {each: root.selector.configuration for each, root in roots.items()})
     return outcomes
 

@@ -10,6 +10,7 @@ from trueplan.family.planned import is_added
 from trueplan.model.change import Action, Change
 from trueplan.model.context import Context
 from trueplan.model.plan import Plan
+from trueplan.quoting import hcl_address
 
 
 class Clash(NamedTuple):
@@ -19,7 +20,8 @@ class Clash(NamedTuple):
     @property
     def move(self) -> str:
         """The remedy where `stored` is deleted."""
-        return f"Add a moved block from {self.stored.address} to {self.created.address}."
+        old, new = (hcl_address(each.address) for each in self)
+        return f"Add a moved block from {old} to {new}."
 
 
 def clashes_in(plan: Plan, context: Context) -> dict[str, Clash]:

@@ -1,18 +1,16 @@
 """Keeps text from a plan inert: resource names and instance keys may come from anyone's pull request."""
 
 import json
-import re
 from typing import Any
 
-# CI runners obey `##[group]` and `##vso[task...]` anywhere in a line, and `::error::` at its start.
-_COMMAND = re.compile(r"(?<=#)#(?=\w*\[)|(?<=:):(?=[A-Za-z][\w-]*(?:::| ))|(?<=\A:):")
+from trueplan.quoting import CI_COMMAND
 
 
 def plain(text: str) -> str:
     """One line in which control characters, invisible characters and CI commands show as escapes."""
     if not text.isprintable():
         text = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
-    return _COMMAND.sub(r"\\\g<0>", text)
+    return CI_COMMAND.sub(r"\\\g<0>", text)
 
 
 def as_json(value: Any) -> str:

@@ -1,11 +1,11 @@
 """Runs the rules over a finished plan, and applies the user's severities and waivers."""
 
-import json
 from dataclasses import replace
 
 from trueplan.model.context import Context
 from trueplan.model.finding import Finding, Severity
 from trueplan.model.plan import Plan
+from trueplan.quoting import toml_string
 from trueplan.rules import RULES
 from trueplan.rules.failure import RuleError, blaming
 from trueplan.settings import Settings
@@ -42,6 +42,6 @@ def _as_chosen(finding: Finding, settings: Settings) -> Finding:
         return replace(finding, severity=severity)
     waive = (
         f'To waive it, add to .trueplan.toml a [[waiver]] with rule = "{finding.rule}", '
-        f"address = {json.dumps(finding.address or '*', ensure_ascii=False)} and a reason."
+        f"address = {toml_string(finding.address or '*')} and a reason."
     )
     return replace(finding, severity=severity, remedy=f"{finding.remedy} {waive}".strip())

@@ -12,6 +12,7 @@ from trueplan.errors import UserError
 from trueplan.model.change import Action
 from trueplan.model.finding import Filled, Finding, LostWith, Severity
 from trueplan.model.plan import Plan
+from trueplan.quoting import shell_word
 from trueplan.settings import CORRECTING_RULES, Settings
 from trueplan.wrapper.reports import Report
 
@@ -98,7 +99,7 @@ class Outcome:
     def tell_how_to_apply(self, plan_file: str) -> None:
         if rules := sorted(filter(self._settings.corrects, self._needs_relay)):
             _say_plainly(
-                f"apply this plan with `trueplan apply {plan_file}`. The stock engine would fail "
+                f"apply this plan with `trueplan apply {shell_word(plan_file)}`. The stock engine would fail "
                 f"part-way, or skip the corrections of {', '.join(rules)}."
             )
 

@@ -10,6 +10,7 @@ from trueplan.family.planned import is_added, verb
 from trueplan.family.survey import Survey
 from trueplan.model.change import Action, Change
 from trueplan.model.finding import Finding, LostWith, Severity
+from trueplan.quoting import shell_flag
 
 
 def child_findings(rule: str, survey: Survey, losses: Iterable[Loss]) -> Iterator[Finding]:
@@ -65,7 +66,8 @@ class _Child:
             return self._fault("and it names a parent that will no longer exist", remedy, replaceable=False)
         ordering = _ordering_remedy(change, self.unordered) if self.unordered else ""
         if change.action is Action.UNPLANNED:
-            remedy = f"Add -target='{change.address}', or plan without -target and -exclude. {ordering}"
+            target = shell_flag("target", change.address)
+            remedy = f"Add {target}, or plan without -target and -exclude. {ordering}"
             return self._fault("and the plan leaves it out", remedy, replaceable=False)
         if self.unordered:
             return self._out_of_order(self.unordered, ordering)
@@ -112,7 +114,8 @@ class _Child:
 
     def _replacing_remedy(self) -> str:
         by_relay = not self._wrapped and self._correctable and self._comes_back
-        remedy = f"{'Plan with trueplan, or add' if by_relay else 'Add'} -replace='{self.change.address}'"
+        flag = shell_flag("replace", self.change.address)
+        remedy = f"{'Plan with trueplan, or add' if by_relay else 'Add'} {flag}"
         trigger = ", or give it replace_triggered_by on its parent's id" if self._comes_back else ""
         return f"{remedy}{trigger}."
 

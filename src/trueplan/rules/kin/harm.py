@@ -6,6 +6,7 @@ from trueplan.family.fate import Deletion
 from trueplan.family.survey import Survey
 from trueplan.model.change import Change
 from trueplan.model.finding import Finding, Severity
+from trueplan.quoting import shell_flag
 from trueplan.rules.blocked_delete import BlockedDelete
 from trueplan.rules.kin.refusals import hold_finding
 
@@ -26,14 +27,15 @@ def harm_findings(rule: str, survey: Survey, excused: set[Change]) -> Iterator[F
             yield error(
                 change,
                 "trueplan planned its replacement, but the plan does not show that Azure deletes it.",
-                f"To replace it anyway, add -replace='{change.address}'. Or set TRUEPLAN_DISABLE={rule}.",
+                f"To replace it anyway, add {shell_flag('replace', change.address)}. "
+                f"Or set TRUEPLAN_DISABLE={rule}.",
             )
         elif Deletion(change, context.provider_for(survey.plan, change), context.provider_version).purges:
             yield error(
                 change,
                 "Azure deletes it with its group, but softly. Replacing it would also purge it.",
-                f"To purge it, add -replace='{change.address}'. To have it recovered instead, turn its purge "
-                "off in the provider's features.",
+                f"To purge it, add {shell_flag('replace', change.address)}. To have it recovered instead, "
+                "turn its purge off in the provider's features.",
             )
 
     explained = set(excused)
@@ -51,6 +53,6 @@ def harm_findings(rule: str, survey: Survey, excused: set[Change]) -> Iterator[F
                 change,
                 "It would be replaced only because it reads a lost child that trueplan replaces. Azure would "
                 "not have deleted it.",
-                f"To replace it too, add -replace='{change.address}'. To keep it, add the attribute that "
-                "forces its replacement to ignore_changes.",
+                f"To replace it too, add {shell_flag('replace', change.address)}. To keep it, add the "
+                "attribute that forces its replacement to ignore_changes.",
             )

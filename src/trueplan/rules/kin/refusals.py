@@ -5,6 +5,7 @@ from trueplan.family.holds import Hold
 from trueplan.family.planned import verb
 from trueplan.model.change import Action
 from trueplan.model.finding import Finding, Severity
+from trueplan.quoting import shell_flag
 
 _LISTED = 5
 
@@ -32,7 +33,7 @@ def _other_ways(hold: Hold, addresses: list[str], more: str) -> str:
     actions = {holder.action for holder in hold.holders}
     ways = ""
     if hold.parent.change.action is Action.REPLACE and Action.FORGET not in actions:
-        flags = " ".join(f"-replace='{address}'" for address in addresses)
+        flags = " ".join(shell_flag("replace", address) for address in addresses)
         ways = f", or replace that too ({flags}{more})"
     return ways + (". Widen -target to what holds it" if Action.UNPLANNED in actions else "")
 

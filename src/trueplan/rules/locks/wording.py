@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from trueplan.catalog.requests import requests_of
 from trueplan.model.change import Change
+from trueplan.quoting import shell_word
 from trueplan.rules.locks.known import Lock
 from trueplan.rules.locks.requests import Request
 
@@ -47,7 +48,8 @@ def _name(lock: Lock, resource: Change) -> str:
 
 def _step(lock: Lock, resource: Change) -> str:
     if lock.change is None:
-        command = f" (`az lock delete --ids {lock.id}`)" if _may_show_scope(lock, resource) else ""
+        shown = _may_show_scope(lock, resource)
+        command = f" (`az lock delete --ids {shell_word(lock.id)}`)" if shown else ""
         return f"Have the lock's owner remove it for this apply{command}, or take the change back."
     address = lock.change.address
     if lock.is_new:
