@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Self
 
 from trueplan.azure.ids import fold
-from trueplan.sandbox.cloud import SUBSCRIPTION, TENANT
-from trueplan.sandbox.documents import clone
+from trueplan.emulator.cloud import SUBSCRIPTION, TENANT
+from trueplan.emulator.documents import clone
+from trueplan.emulator.locks import lock_id
+from trueplan.emulator.messages import Json, Request
 from trueplan.sandbox.faults import Fault
-from trueplan.sandbox.gateway import Gateway
-from trueplan.sandbox.locks import lock_id
-from trueplan.sandbox.messages import Json, Request
+from trueplan.sandbox.gateway import SandboxGateway
 
 CLIENT = "00000000-0000-4000-8000-0000000000cc"
 SECRET = "sandbox-secret"
@@ -24,12 +24,13 @@ class Sandbox:
     """
 
     def __init__(self, port: int = 0) -> None:
-        self._gateway = Gateway(port)
+        self._gateway = SandboxGateway(port)
         self._cloud = self._gateway.cloud
         self._guard = self._gateway.guard
         self.url: str = self._cloud.url
         self.certificate: Path = self._gateway.server.certificate
         self.subscription = SUBSCRIPTION
+        self._gateway.start()
 
     def __enter__(self) -> Self:
         return self
@@ -38,7 +39,7 @@ class Sandbox:
         self.close()
 
     def close(self) -> None:
-        self._gateway.server.close()
+        self._gateway.close()
 
     def environment(self) -> dict[str, str]:
         """The variables that point azurerm here, with every other way to sign in switched off."""

@@ -6,7 +6,7 @@ import threading
 from dataclasses import dataclass, field
 from http import HTTPStatus
 
-from trueplan.sandbox.messages import ArmError, Request, Response
+from trueplan.emulator.messages import ArmError, Request, Response
 
 
 @dataclass

@@ -1,56 +1,5 @@
-"""Requests, answers and errors, free of any HTTP library."""
+"""Requests, answers and errors, for hooks and behaviours of your own."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from trueplan.emulator.messages import ArmError, Json, Request, Response
 
-from trueplan.azure.ids import fold
-
-Json = dict[str, Any]
-
-_READING_ACTIONS = ("list", "check", "get", "readonlykeys")
-
-
-@dataclass(slots=True)
-class Request:
-    """A request, which is also its entry in the log."""
-
-    method: str
-    path: str  # Decoded, without the query, doubled slashes or a trailing one.
-    query: Mapping[str, str] = field(default_factory=dict)
-    body: Any = None
-    client: str | None = None  # The client ID that the bearer token was issued to.
-    status: int | None = None  # None until it is answered.
-
-    @property
-    def action(self) -> str:
-        """The last segment in lower case, which names the action of a POST."""
-        return fold(self.path.rpartition("/")[2])
-
-    @property
-    def is_write(self) -> bool:
-        """False for sign-ins, and for POSTs that only read, such as `listKeys`."""
-        if self.method == "POST":
-            return self.action != "token" and not self.action.startswith(_READING_ACTIONS)
-        return self.method in ("PUT", "PATCH", "DELETE")
-
-
-@dataclass(slots=True)
-class Response:
-    status: int = 200
-    body: Any = None
-    headers: dict[str, str] = field(default_factory=dict)
-    delay: float = 0  # Seconds to wait before sending it.
-
-
-class ArmError(Exception):
-    """A refusal in Azure's own form. Raise it from a behaviour or a hook."""
-
-    def __init__(self, status: int, code: str, message: str) -> None:
-        super().__init__(f"{code}: {message}")
-        self.status = status
-        self.code = code
-        self.message = message
-
-    def response(self) -> Response:
-        return Response(self.status, {"error": {"code": self.code, "message": self.message}})
+__all__ = ["ArmError", "Json", "Request", "Response"]

@@ -3,10 +3,10 @@
 import re
 
 from trueplan.azure.ids import fold
-from trueplan.sandbox.cloud import Cloud
-from trueplan.sandbox.listing import page
-from trueplan.sandbox.messages import ArmError, Json, Request, Response
-from trueplan.sandbox.paths import resource_id, type_of
+from trueplan.emulator.cloud import Cloud
+from trueplan.emulator.listing import page
+from trueplan.emulator.messages import ArmError, Json, Request, Response
+from trueplan.emulator.paths import resource_id, type_of
 
 _PROVIDERS = r"/subscriptions/([^/]+)/providers"
 _ACTION = r"(?:/(register|unregister))?"

@@ -6,9 +6,9 @@ import time
 
 import msgspec
 
-from trueplan.sandbox.cloud import TENANT
-from trueplan.sandbox.documents import guid_for
-from trueplan.sandbox.messages import ArmError, Json, Request, Response
+from trueplan.emulator.cloud import TENANT
+from trueplan.emulator.documents import guid_for
+from trueplan.emulator.messages import ArmError, Json, Request, Response
 
 _LIFETIME = 24 * 3600
 _PROOFS = ("client_secret", "client_assertion")

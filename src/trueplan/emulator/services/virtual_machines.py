@@ -2,11 +2,11 @@
 
 from typing import Any, ClassVar
 
-from trueplan.sandbox.behaviour import Behaviour
-from trueplan.sandbox.cloud import Cloud
-from trueplan.sandbox.documents import dig
-from trueplan.sandbox.messages import Json, Request
-from trueplan.sandbox.paths import group_of
+from trueplan.emulator.behaviour import Behaviour
+from trueplan.emulator.cloud import Cloud
+from trueplan.emulator.documents import dig
+from trueplan.emulator.messages import Json, Request
+from trueplan.emulator.paths import group_of
 
 _POWER_STATES = {"start": "running", "restart": "running", "poweroff": "stopped", "deallocate": "deallocated"}
 

@@ -2,9 +2,9 @@
 
 import uuid
 
-from trueplan.sandbox.behaviour import Behaviour
-from trueplan.sandbox.cloud import TENANT, Cloud
-from trueplan.sandbox.messages import Json
+from trueplan.emulator.behaviour import Behaviour
+from trueplan.emulator.cloud import TENANT, Cloud
+from trueplan.emulator.messages import Json
 
 
 class UserAssignedIdentity(Behaviour):

@@ -5,11 +5,11 @@ from typing import ClassVar
 import msgspec
 
 from trueplan.azure.ids import fold
-from trueplan.sandbox.behaviour import Behaviour
-from trueplan.sandbox.cloud import Cloud
-from trueplan.sandbox.documents import dig, fill, guid_for
-from trueplan.sandbox.messages import ArmError, Json
-from trueplan.sandbox.paths import group_of
+from trueplan.emulator.behaviour import Behaviour
+from trueplan.emulator.cloud import Cloud
+from trueplan.emulator.documents import dig, fill, guid_for
+from trueplan.emulator.messages import ArmError, Json
+from trueplan.emulator.paths import group_of
 
 _SUBNETS = "Microsoft.Network/virtualNetworks/subnets"
 _INTERFACES = "Microsoft.Network/networkInterfaces"

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from trueplan.sandbox.behaviour import Behaviour
-from trueplan.sandbox.cloud import Cloud
-from trueplan.sandbox.documents import dig
-from trueplan.sandbox.messages import Json, Request
-from trueplan.sandbox.services.virtual_machines import drop_empty_capabilities
+from trueplan.emulator.behaviour import Behaviour
+from trueplan.emulator.cloud import Cloud
+from trueplan.emulator.documents import dig
+from trueplan.emulator.messages import Json, Request
+from trueplan.emulator.services.virtual_machines import drop_empty_capabilities
 
 
 class ScaleSet(Behaviour):

@@ -2,11 +2,11 @@
 
 from typing import ClassVar
 
-from trueplan.sandbox.behaviour import Behaviour
-from trueplan.sandbox.cloud import Cloud
-from trueplan.sandbox.documents import dig, guid_for
-from trueplan.sandbox.messages import Json
-from trueplan.sandbox.paths import group_of
+from trueplan.emulator.behaviour import Behaviour
+from trueplan.emulator.cloud import Cloud
+from trueplan.emulator.documents import dig, guid_for
+from trueplan.emulator.messages import Json
+from trueplan.emulator.paths import group_of
 
 CONSUMPTION = {"name": "Consumption", "workloadProfileType": "Consumption"}
 

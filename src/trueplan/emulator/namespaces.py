@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from trueplan.azure.ids import fold
-from trueplan.sandbox.messages import ArmError
+from trueplan.emulator.messages import ArmError, Json
 
 
 class Namespaces:
@@ -15,6 +15,21 @@ class Namespaces:
         self._spellings = {fold(name): name for name in listed}
         self._states: dict[tuple[str, str], str] = {}
         self._features: dict[tuple[str, str], dict[str, tuple[str, str]]] = {}
+
+    def saved(self) -> Json:
+        """Every state that was set, as JSON for `restore`."""
+        return {
+            "states": [
+                [owner, self._spellings[name], state] for (owner, name), state in self._states.items()
+            ],
+            "features": [[*key, *each] for key, known in self._features.items() for each in known.values()],
+        }
+
+    def restore(self, saved: Json) -> None:
+        for each in saved["states"]:
+            self.set_state(*each)
+        for each in saved["features"]:
+            self.set_feature(*each)
 
     def names(self) -> list[str]:
         return list(self._spellings.values())

@@ -2,11 +2,11 @@
 
 from typing import ClassVar
 
-from trueplan.sandbox.behaviour import Behaviour
-from trueplan.sandbox.cloud import Cloud
-from trueplan.sandbox.messages import Json, Request, Response
-from trueplan.sandbox.paths import parent_of
-from trueplan.sandbox.resources import finished, require
+from trueplan.emulator.behaviour import Behaviour
+from trueplan.emulator.cloud import Cloud
+from trueplan.emulator.messages import Json, Request, Response
+from trueplan.emulator.paths import parent_of
+from trueplan.emulator.resources import finished, require
 
 # A few of the parameters that take effect only after a restart.
 _STATIC = ("max_connections", "shared_buffers", "shared_preload_libraries", "wal_level")

@@ -4,11 +4,11 @@ import secrets
 from typing import Any, ClassVar
 
 from trueplan.azure.ids import fold
-from trueplan.sandbox.behaviour import Behaviour
-from trueplan.sandbox.cloud import Cloud
-from trueplan.sandbox.documents import dig
-from trueplan.sandbox.messages import ArmError, Json, Request
-from trueplan.sandbox.resources import require
+from trueplan.emulator.behaviour import Behaviour
+from trueplan.emulator.cloud import Cloud
+from trueplan.emulator.documents import dig
+from trueplan.emulator.messages import ArmError, Json, Request
+from trueplan.emulator.resources import require
 
 _PASSWORDS = ("password1", "password2")
 

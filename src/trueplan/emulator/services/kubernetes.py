@@ -2,10 +2,10 @@
 
 from typing import ClassVar
 
-from trueplan.sandbox.behaviour import Behaviour
-from trueplan.sandbox.cloud import Cloud
-from trueplan.sandbox.messages import Json, Request, Response
-from trueplan.sandbox.resources import finished
+from trueplan.emulator.behaviour import Behaviour
+from trueplan.emulator.cloud import Cloud
+from trueplan.emulator.messages import Json, Request, Response
+from trueplan.emulator.resources import finished
 
 
 class Cluster(Behaviour):

@@ -1,9 +1,9 @@
 """Management locks: which requests they refuse."""
 
-from trueplan.sandbox.documents import dig
-from trueplan.sandbox.messages import ArmError, Request
-from trueplan.sandbox.paths import is_within, parent_of, type_of
-from trueplan.sandbox.store import Store
+from trueplan.emulator.documents import dig
+from trueplan.emulator.messages import ArmError, Request
+from trueplan.emulator.paths import is_within, parent_of, type_of
+from trueplan.emulator.store import Store
 
 LOCK_TYPE = "microsoft.authorization/locks"
 

@@ -2,9 +2,9 @@
 
 from typing import ClassVar
 
-from trueplan.sandbox.behaviour import Behaviour
-from trueplan.sandbox.cloud import Cloud
-from trueplan.sandbox.messages import Json
+from trueplan.emulator.behaviour import Behaviour
+from trueplan.emulator.cloud import Cloud
+from trueplan.emulator.messages import Json
 
 _KEYS = {
     "primaryKey": "sandbox-primary",

@@ -4,9 +4,9 @@ import re
 from urllib.parse import quote, urlencode
 
 from trueplan.azure.ids import fold
-from trueplan.sandbox.cloud import Cloud
-from trueplan.sandbox.messages import ArmError, Json, Request, Response
-from trueplan.sandbox.paths import is_within, parent_of, resource_id, type_of
+from trueplan.emulator.cloud import Cloud
+from trueplan.emulator.messages import ArmError, Json, Request, Response
+from trueplan.emulator.paths import parent_of, resource_id, type_of
 
 _FILTER = re.compile(r"(name|resourceType) eq '([^']*)'", re.IGNORECASE)
 # azurerm asks again and again, for ten minutes and without a pause, whether a group it must delete is empty.
@@ -21,8 +21,7 @@ def list_collection(cloud: Cloud, request: Request) -> Response:
             response.delay = _POLLING_BRAKE
         return response
     if fold(resource_id(request.path).pairs[-1][0]) == "providers":
-        # `SCOPE/providers/NAMESPACE/TYPE` lists the type at any depth below the scope.
-        found = [each for each in cloud.store.of_type(type_of(request.path)) if is_within(each["id"], scope)]
+        found = cloud.store.in_scope(request.path)
     else:
         found = cloud.store.members(request.path)
     response = page(cloud, request, found)

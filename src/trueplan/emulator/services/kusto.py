@@ -2,8 +2,8 @@
 
 from typing import ClassVar
 
-from trueplan.sandbox.behaviour import Behaviour
-from trueplan.sandbox.messages import Json
+from trueplan.emulator.behaviour import Behaviour
+from trueplan.emulator.messages import Json
 
 
 class Cluster(Behaviour):

@@ -1,14 +1,15 @@
 """Create, read, update, delete, list and act on any resource ID."""
 
+from contextlib import nullcontext
+
 from trueplan.azure.ids import fold, is_guid
-from trueplan.sandbox import registration
-from trueplan.sandbox.behaviour import behaviour_for
-from trueplan.sandbox.cloud import SUBSCRIPTION, TENANT, Cloud
-from trueplan.sandbox.documents import patched
-from trueplan.sandbox.listing import list_collection, page
-from trueplan.sandbox.locks import check_locks
-from trueplan.sandbox.messages import ArmError, Json, Request, Response
-from trueplan.sandbox.paths import is_collection, parent_of, resource_id, spelled_type, type_of
+from trueplan.emulator import registration
+from trueplan.emulator.cloud import SUBSCRIPTION, TENANT, Cloud
+from trueplan.emulator.documents import patched
+from trueplan.emulator.listing import list_collection, page
+from trueplan.emulator.locks import check_locks
+from trueplan.emulator.messages import ArmError, Json, Request, Response, mark_invented
+from trueplan.emulator.paths import is_collection, parent_of, resource_id, spelled_type, type_of
 
 _OPERATIONS = "/operations/"
 
@@ -21,13 +22,24 @@ def route(cloud: Cloud, request: Request) -> Response:
         subscriptions = dict.fromkeys([SUBSCRIPTION, *(fold(each.split("/")[2]) for each in known)])
         return page(cloud, request, [_subscription(each) for each in subscriptions])
     _require_valid(request)
-    check_locks(cloud.store, request)
-    behaviour = behaviour_for(type_of(request.path))
-    if response := registration.route(cloud, request) or behaviour.route(cloud, request):
-        return response
+    if request.method not in ("GET", "HEAD"):
+        mark_invented()
+    if cloud.refuses:
+        check_locks(cloud.store, request)
+    with cloud.refusals() if request.is_write else nullcontext():
+        if response := _special(cloud, request):
+            return response
     if request.method not in _HANDLERS:
         raise ArmError(405, "MethodNotAllowed", f"The method '{request.method}' is not supported.")
     return _HANDLERS[request.method](cloud, request)
+
+
+def _special(cloud: Cloud, request: Request) -> Response | None:
+    behaviour = cloud.behaviour_for(type_of(request.path))
+    response = registration.route(cloud, request) or behaviour.route(cloud, request)
+    if response:
+        mark_invented()
+    return response
 
 
 def finished(cloud: Cloud, status: int, body: object, operation: str = "done") -> Response:
@@ -64,22 +76,30 @@ def _head(cloud: Cloud, request: Request) -> Response:
 
 
 def _put(cloud: Cloud, request: Request) -> Response:
-    _require_parents(cloud, request.path)
-    registration.require_registered(cloud, request.path)
+    if cloud.refuses:
+        _require_parents(cloud, request.path)
+        registration.require_registered(cloud, request.path)
     return _written(cloud, request.path, _content(request))
 
 
 def _patch(cloud: Cloud, request: Request) -> Response:
-    return _written(cloud, request.path, patched(require(cloud, request.path), _content(request)))
+    return _written(cloud, request.path, patched(_target(cloud, request.path), _content(request)))
+
+
+def _target(cloud: Cloud, path: str) -> Json:
+    """The resource that a write acts on. A cloud that refuses nothing makes up a missing one."""
+    with cloud.refusals():
+        return require(cloud, path)
+    return {"id": path, "name": path.rpartition("/")[2], "properties": {}}
 
 
 def _written(cloud: Cloud, path: str, body: Json) -> Response:
-    return finished(cloud, behaviour_for(type_of(path)).write_status, cloud.show(cloud.put(path, body)))
+    return finished(cloud, cloud.behaviour_for(type_of(path)).write_status, cloud.show(cloud.put(path, body)))
 
 
 def _delete(cloud: Cloud, request: Request) -> Response:
     if type_of(request.path) == "resourcegroups":
-        require(cloud, request.path)
+        _target(cloud, request.path)
     return finished(cloud, 200, None) if cloud.delete(request.path) else Response(204)
 
 
@@ -87,7 +107,7 @@ def _post(cloud: Cloud, request: Request) -> Response:
     if request.action == "checknameavailability":
         return Response(200, {"nameAvailable": True})
     owner = str(resource_id(request.path)) if is_collection(request.path) else parent_of(request.path)
-    result = behaviour_for(type_of(owner)).post(cloud, require(cloud, owner), request)
+    result = cloud.behaviour_for(type_of(owner)).post(cloud, _target(cloud, owner), request)
     if not request.is_write:
         return finished(cloud, 200, result)
     cloud.results.append(result)
@@ -103,6 +123,7 @@ def _operation(cloud: Cloud, name: str) -> Response:
 
 
 def _subscription(subscription: str) -> Json:
+    mark_invented()
     return {
         "id": f"/subscriptions/{subscription}",
         "subscriptionId": subscription,
@@ -140,9 +161,10 @@ def _require_parents(cloud: Cloud, path: str) -> None:
     parent = parent_of(path)
     if not parent or cloud.store.get(parent) is not None:
         return
-    if type_of(parent) in ("subscriptions", "resourcegroups"):
-        require(cloud, parent)
+    if type_of(parent) == "subscriptions":
         return
+    if type_of(parent) == "resourcegroups":
+        require(cloud, parent)
     _require_parents(cloud, parent)
     kind, name = resource_id(parent).pairs[-1]
     is_singleton = fold(name) == "default" and fold(kind).endswith("services")

@@ -19,7 +19,7 @@ _HOST = "127.0.0.1"
 
 
 class Server:
-    """Listens from the moment it is made, until `close`."""
+    """Holds its port from the moment it is made, and serves from `start` until `close`."""
 
     def __init__(self, handler: Handler, port: int) -> None:
         try:
@@ -43,6 +43,8 @@ class Server:
         self._loop = self._runner.get_loop()
         self._closing = asyncio.Event()
         self._thread = threading.Thread(target=self._run, args=(handler, listener, context), daemon=True)
+
+    def start(self) -> None:
         self._thread.start()
 
     def close(self) -> None:

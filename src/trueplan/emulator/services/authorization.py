@@ -5,12 +5,12 @@ from datetime import UTC, datetime
 from typing import ClassVar
 
 from trueplan.azure.ids import fold
-from trueplan.sandbox.behaviour import Behaviour
-from trueplan.sandbox.cloud import Cloud
-from trueplan.sandbox.documents import guid_for
-from trueplan.sandbox.listing import page
-from trueplan.sandbox.messages import ArmError, Json, Request, Response
-from trueplan.sandbox.paths import is_collection, parent_of, resource_id
+from trueplan.emulator.behaviour import Behaviour
+from trueplan.emulator.cloud import Cloud
+from trueplan.emulator.documents import guid_for
+from trueplan.emulator.listing import page
+from trueplan.emulator.messages import ArmError, Json, Request, Response
+from trueplan.emulator.paths import is_collection, parent_of, resource_id
 
 _DEFINITIONS = "/providers/Microsoft.Authorization/roleDefinitions"
 BUILT_IN_ROLES = {

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from trueplan.sandbox.behaviour import Behaviour
-from trueplan.sandbox.cloud import Cloud
-from trueplan.sandbox.documents import dig
-from trueplan.sandbox.messages import Json, Request
+from trueplan.emulator.behaviour import Behaviour
+from trueplan.emulator.cloud import Cloud
+from trueplan.emulator.documents import dig
+from trueplan.emulator.messages import Json, Request
 
 _STATES = {"start": "Started", "stop": "Stopped"}
 

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from trueplan.azure.ids import fold
-from trueplan.sandbox.messages import Json
+from trueplan.emulator.messages import Json
 
 T = TypeVar("T")
 

@@ -1,0 +1,1 @@
+"""An imitation of Azure Resource Manager over any store. The sandbox is built on it."""

@@ -1,0 +1,72 @@
+"""Everything that the emulator knows, and the changes that requests and behaviours make to it."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
+from typing import Any
+
+from trueplan.emulator.behaviour import Behaviour, behaviour_for
+from trueplan.emulator.documents import clone, fill, guid_for
+from trueplan.emulator.messages import ArmError, Json
+from trueplan.emulator.namespaces import Namespaces
+from trueplan.emulator.paths import spelled_type, type_of
+from trueplan.emulator.store import MemoryStore, Store
+
+SUBSCRIPTION = "00000000-0000-4000-8000-000000000001"
+TENANT = "00000000-0000-4000-8000-0000000000aa"
+
+
+class Cloud:
+    """All lasting state is in `store` and `namespaces`."""
+
+    def __init__(self, url: str, store: Store | None = None, *, refuses: bool = True) -> None:
+        self.url = url
+        self.store = store or MemoryStore()
+        self.refuses = refuses  # If not, every write is accepted, whatever Azure would say to it.
+        self.behaviour_for: Callable[[str], Behaviour] = behaviour_for
+        self.namespaces = Namespaces()
+        self.policies: list[Callable[[Json], None]] = []
+        self.results: list[Any] = []  # What each POST answered, for clients that poll its operation.
+        self.page_size = 1000
+
+    def refusals(self) -> AbstractContextManager[None]:
+        """A block that may refuse a write by raising `ArmError`, unless this cloud refuses nothing."""
+        return nullcontext() if self.refuses else suppress(ArmError)
+
+    def put(self, path: str, body: Json) -> Json:
+        """Store a resource as its service would, whatever locks exist and whether or not its parent does."""
+        behaviour = self.behaviour_for(type_of(path))
+        previous = self.store.get(path)
+        path = previous["id"] if previous else path  # The first spelling stays.
+        resource = {**clone(body), "id": path, "name": path.rpartition("/")[2], "type": spelled_type(path)}
+        fill(resource, behaviour.defaults)
+        fill(resource, {"properties": {"provisioningState": "Succeeded"}})
+        _assign_identity(resource)
+        with self.refusals():
+            behaviour.write(self, resource, previous)
+        for policy in self.policies:
+            policy(resource)
+        self.store.add(path, resource)
+        if previous is None:
+            for name, child in behaviour.children.items():
+                self.put(f"{path}/{name}", child)
+        return resource
+
+    def show(self, resource: Json) -> Json:
+        """A stored resource as a GET answers it."""
+        return self.behaviour_for(type_of(resource["id"])).read(self, resource)
+
+    def delete(self, path: str) -> bool:
+        """Delete a resource and all below it, unless its service refuses. False if there was none."""
+        resource = self.store.get(path)
+        if resource is None:
+            return False
+        with self.refusals():
+            self.behaviour_for(type_of(path)).delete(self, resource)
+        self.store.remove(path)
+        return True
+
+
+def _assign_identity(resource: Json) -> None:
+    identity = resource.get("identity")
+    if isinstance(identity, dict) and "systemassigned" in str(identity.get("type")).lower():
+        identity.update(principalId=guid_for(resource["id"], "principal"), tenantId=TENANT)

@@ -1,0 +1,101 @@
+"""Takes each HTTP request through sign-in and Resource Manager."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import parse_qsl
+
+import msgspec
+from aiohttp import web
+
+from trueplan.emulator import resources
+from trueplan.emulator.cloud import Cloud
+from trueplan.emulator.messages import ArmError, Request, Response, answering
+from trueplan.emulator.server import Server
+from trueplan.emulator.signin import SignIn, is_token_request, without_secrets
+from trueplan.emulator.store import Store
+
+Route = Callable[[Cloud, Request], Response | None]
+
+_THREADS = 64
+
+
+class Gateway:
+    """A cloud behind HTTPS. It serves from `start` until `close`."""
+
+    def __init__(self, store: Store, port: int = 0, *, refuses: bool = True) -> None:
+        self.server = Server(self._serve, port)
+        self.cloud = Cloud(f"https://{self.server.address}", store, refuses=refuses)
+        self.sign_in = SignIn(self.cloud.url)
+        # Asked in order, before Resource Manager. The first answer counts.
+        self.routes: list[Route] = [lambda _, request: self.sign_in.route(request)]
+        self._threads = ThreadPoolExecutor(_THREADS) if store.blocks else None
+
+    def start(self) -> None:
+        self.server.start()
+
+    def close(self) -> None:
+        self.server.close()
+        if self._threads:
+            self._threads.shutdown(wait=False, cancel_futures=True)
+
+    async def handle(self, request: Request) -> Response:
+        """Runs on the server's loop. Over a store that blocks, each request is answered in its own thread."""
+        if self._threads:
+            response = await asyncio.get_running_loop().run_in_executor(self._threads, self.answer, request)
+        else:
+            response = self.answer(request)
+        request.status = response.status
+        return response
+
+    def answer(self, request: Request) -> Response:
+        token = answering.set(request)
+        try:
+            for route in self.routes:
+                if response := route(self.cloud, request):
+                    return response
+            return resources.route(self.cloud, request)
+        except ArmError as error:
+            return error.response()
+        except Exception as error:
+            return self.failed(request, error)
+        finally:
+            answering.reset(token)
+
+    def failed(self, request: Request, error: Exception) -> Response:
+        """The answer after a bug. Not a 500, which azurerm would retry for many minutes."""
+        request.invented = True
+        logging.getLogger(__name__).exception("Failed on %s %s", request.method, request.path)
+        return ArmError(400, "SandboxError", f"The sandbox failed on this request: {error!r}").response()
+
+    async def _serve(self, incoming: web.BaseRequest) -> web.Response:
+        content = await incoming.content.read()
+        path = "".join(f"/{segment}" for segment in incoming.path.split("/") if segment)
+        request = Request(
+            incoming.method,
+            path,
+            dict(incoming.query),
+            _decoded(path, content),
+            self.sign_in.client_of(incoming.headers.get("Authorization", "")),
+            host=incoming.host,
+            headers=incoming.headers,
+            content=b"" if is_token_request(path) else content,
+        )
+        response = (await self.handle(request)).encoded()
+        if response.delay:
+            await asyncio.sleep(response.delay)
+        headers = {"Content-Type": "application/json; charset=utf-8", **response.headers}
+        return web.Response(status=response.status, body=response.body, headers=headers)
+
+
+def _decoded(path: str, content: bytes) -> object:
+    """JSON, a sign-in form, or else the text itself, which a write then refuses."""
+    if not content:
+        return None
+    if is_token_request(path):
+        return without_secrets(dict(parse_qsl(content.decode(errors="replace"))))
+    try:
+        return msgspec.json.decode(content)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return content.decode(errors="replace")

@@ -1,0 +1,78 @@
+"""Requests, answers and errors, free of any HTTP library."""
+
+from collections.abc import Mapping
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from trueplan.azure.ids import fold
+
+Json = dict[str, Any]
+
+_READING_ACTIONS = ("list", "check", "get", "readonlykeys")
+
+
+@dataclass(slots=True)
+class Request:
+    """A request, which is also its entry in the log."""
+
+    method: str
+    path: str  # Decoded, without the query, doubled slashes or a trailing one.
+    query: Mapping[str, str] = field(default_factory=dict)
+    body: Any = None
+    client: str | None = None  # The client ID that the bearer token was issued to.
+    status: int | None = None  # None until it is answered.
+    host: str = field(default="", compare=False)  # The Host header, with its port if it has one.
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)  # In any letter case.
+    content: bytes = field(default=b"", repr=False, compare=False)  # The body as sent; empty for a sign-in.
+    invented: bool = field(default=False, compare=False)  # The answer holds more than the store knew.
+
+    @property
+    def action(self) -> str:
+        """The last segment in lower case, which names the action of a POST."""
+        return fold(self.path.rpartition("/")[2])
+
+    @property
+    def is_write(self) -> bool:
+        """False for sign-ins, and for POSTs that only read, such as `listKeys`."""
+        if self.method == "POST":
+            return self.action != "token" and not self.action.startswith(_READING_ACTIONS)
+        return self.method in ("PUT", "PATCH", "DELETE")
+
+
+answering: ContextVar[Request | None] = ContextVar("answering", default=None)  # The request in hand.
+
+
+def mark_invented() -> None:
+    """Note that the answer in hand is made up, in whole or in part, and not read from the store."""
+    if request := answering.get():
+        request.invented = True
+
+
+@dataclass(slots=True)
+class Response:
+    status: int = 200
+    body: Any = None  # Sent as JSON, unless it is bytes.
+    headers: dict[str, str] = field(default_factory=dict)
+    delay: float = 0  # Seconds to wait before sending it.
+
+    def encoded(self) -> "Response":
+        """The same answer with its body as bytes, so that later changes to the store cannot reach it."""
+        if self.body is None or isinstance(self.body, bytes):
+            return self
+        return Response(self.status, msgspec.json.encode(self.body), self.headers, self.delay)
+
+
+class ArmError(Exception):
+    """A refusal in Azure's own form. Raise it from a behaviour or a hook."""
+
+    def __init__(self, status: int, code: str, message: str) -> None:
+        super().__init__(f"{code}: {message}")
+        self.status = status
+        self.code = code
+        self.message = message
+
+    def response(self) -> Response:
+        return Response(self.status, {"error": {"code": self.code, "message": self.message}})

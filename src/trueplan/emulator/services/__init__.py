@@ -1,0 +1,1 @@
+"""One file for each Azure service. See `trueplan.emulator.behaviour`."""
