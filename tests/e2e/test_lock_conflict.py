@@ -142,3 +142,21 @@ def test_a_failed_listing_is_reported_and_the_apply_goes_on(workspace, sandbox):
 
     ws.trueplan("plan", "-detailed-exitcode")
     assert lock_listings(sandbox) == [403]
+
+
+def test_a_saved_plan_that_was_not_refreshed_is_applied_as_it_was_judged(locked, sandbox):
+    sandbox.delete(locked.resources()["azurerm_management_lock.frozen[0]"]["id"])
+    sandbox.fail("GET", "/locks$", 403)
+    planned = locked.trueplan("plan", "-refresh=false", "-var=edited=true", "-out=tfplan")
+    assert "Azure may refuse" in planned.text
+    assert "1 changed, 1 destroyed" in locked.trueplan("apply", "tfplan").text
+
+
+def test_the_remedy_for_a_forgotten_lock_deletes_it_in_azure(locked, sandbox):
+    removed = "removed {\n  from = azurerm_management_lock.frozen\n  lifecycle { destroy = false }\n}\n"
+    locked.write(MANAGED.partition('resource "azurerm_management_lock"')[0] + removed)
+    run = locked.trueplan(*APPLY, "-var=edited=true", code=1)
+    assert "Remove azurerm_management_lock" not in run.text
+
+    sandbox.delete(re.search(r"az lock delete --ids (\S+)`", run.text)[1])
+    assert "1 changed, 1 destroyed" in locked.trueplan(*APPLY, "-var=edited=true").text

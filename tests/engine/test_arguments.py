@@ -103,3 +103,17 @@ def test_inherited_variables_stay_in_the_environment():
 
     assert shown == ["plan", "-json", "-var=a=typed"]
     assert changes == {"TF_CLI_ARGS_plan": "'-var=a=my secret' -var-file=b", "TF_CLI_ARGS": None}
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("plan", True),
+        ("apply -minimal-refresh=false -policies folder -json-into file", True),
+        ("plan -refresh=false", False),
+        ("plan -minimal-refresh", False),
+        ("apply saved", False),
+    ],
+)
+def test_whether_the_state_is_known_to_be_refreshed(line, expected):
+    assert parsed(line).refreshes_everything is expected

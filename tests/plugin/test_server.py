@@ -1,5 +1,6 @@
 """The relay's transport, between a client and a server of another gRPC implementation."""
 
+import errno
 import queue
 import random
 import socket
@@ -150,3 +151,23 @@ def test_a_write_is_never_sent_to_a_provider_that_was_not_configured(relay):
     assert failure.code() == grpc.StatusCode.INTERNAL
     assert "had not configured" in relay.server.failures[0].cause
     assert relay.provider.metadata == {}
+
+
+def test_a_failed_accept_is_explained_and_tried_again():
+    ours, theirs = socket.socketpair()
+    results = queue.SimpleQueue()
+    for each in (OSError(errno.EMFILE, "Too many open files"), OSError(errno.ECONNABORTED, "Aborted"), ours):
+        results.put(each)
+
+    def accept():
+        if isinstance(result := results.get(), OSError):
+            raise result
+        return result, None
+
+    server = Server(SimpleNamespace(accept=accept, shutdown=lambda _: results.put(OSError())), None)
+    with theirs:
+        theirs.settimeout(60)
+        assert theirs.recv(1)  # The server's settings.
+    server.stop()
+
+    assert ["ulimit -n" in each.remedy for each in server.failures] == [True]

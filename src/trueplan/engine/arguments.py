@@ -16,9 +16,12 @@ VARIABLE_FLAGS = ("var", "var-file")
 _TAKE_A_VALUE = frozenset(
     {"backup", "deprecation", "exclude", "exclude-file", "generate-config-out", "invoke", "lock-timeout"}
     | {"out", "parallelism", "replace", "state", "state-out", "target", "target-file", *VARIABLE_FLAGS}
-    | {"cloud-run", "filter", "junit-xml", "test-directory"}
+    | {"cloud-run", "filter", "json-into", "junit-xml", "policies", "test-directory"}
 )
-_SWITCHES = ("auto-approve", "destroy", "detailed-exitcode", "input", "json", "refresh", "refresh-only")
+_SWITCHES = (
+    *("auto-approve", "destroy", "detailed-exitcode", "input", "json"),
+    *("minimal-refresh", "refresh", "refresh-only", "suppress-forget-errors"),
+)
 _HELP = ("-h", "-help", "--help")
 _VERSION = ("-v", "-version", "--version")
 _TRUE = ("1", "t", "T", "true", "True", "TRUE")
@@ -73,6 +76,12 @@ class Invocation:
     @property
     def takes_input(self) -> bool:
         return self.switch("input", default=True) and not self.switch("json")
+
+    @property
+    def refreshes_everything(self) -> bool:
+        """False for a saved plan, which does not record whether it was refreshed."""
+        skips = self.saved_plan or self.switch("minimal-refresh")
+        return self.switch("refresh", default=True) and not skips
 
     def has(self, *names: str) -> bool:
         return any(flag.name in names for flag in self.flags)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import resource
 import shutil
 import signal
 import subprocess
@@ -19,6 +20,9 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 _LONGEST_FOLDER = 64
 # Python runs signal handlers only when the main thread is awake.
 _WAKE_SECONDS = 0.1
+# The engine never closes a connection to the relay, and macOS starts a process with a limit of 256 files.
+# It refuses a higher limit than this one.
+_OPEN_FILES = 10_240
 
 # Reads lines of "ENGINE PROVIDER...". It lives to see the pipe end only if trueplan was killed.
 _JANITOR = """
@@ -54,6 +58,7 @@ class Supervisor:
         """Signals are held until `resume`."""
         self._holding = True
         _fill_standard_descriptors()
+        _raise_open_file_limit()
         ignored = [number for number in (signal.SIGHUP,) if signal.getsignal(number) is signal.SIG_IGN]
         self._handlers = {
             each: signal.signal(each, self._on_signal) for each in _SIGNALS if each not in ignored
@@ -195,6 +200,14 @@ def _fill_standard_descriptors() -> None:
     while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
         os.set_inheritable(descriptor, True)
     os.close(descriptor)
+
+
+def _raise_open_file_limit() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        with contextlib.suppress(OSError, ValueError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def _private_folder() -> Path:

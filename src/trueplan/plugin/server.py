@@ -1,6 +1,7 @@
 """Accepts the engine's connections and answers their calls."""
 
 import contextlib
+import errno
 import socket
 import threading
 from collections.abc import Callable
@@ -14,6 +15,8 @@ from trueplan.plugin.transport.calls import CallError, Collector
 from trueplan.plugin.transport.headers import Headers
 from trueplan.plugin.transport.http2 import Connection, Receiver, Stream
 
+_RETRY_SECONDS = 0.1
+
 
 class Server:
     def __init__(self, listener: socket.socket, open_session: Callable[[socket.socket], Session]) -> None:
@@ -22,18 +25,26 @@ class Server:
         self._open_session = open_session
         self._connections: list[Connection] = []
         self._lock = threading.Lock()
+        self._stopped = threading.Event()
         _in_background(self._accept_connections)
 
     def stop(self) -> None:
+        self._stopped.set()
         with contextlib.suppress(OSError):
             self._listener.shutdown(socket.SHUT_RDWR)
         for connection in self._connections:
             connection.close()
 
     def _accept_connections(self) -> None:
-        with contextlib.suppress(OSError):
-            while True:
+        while not self._stopped.is_set():
+            try:
                 peer, _ = self._listener.accept()
+            except OSError as error:
+                # The connection stays in the queue, and a descriptor may be free in a moment.
+                if error.errno == errno.EMFILE and not self.failures:
+                    self._failure(error)
+                self._stopped.wait(_RETRY_SECONDS)
+            else:
                 # The engine also connects just to see whether anyone listens. That needs no session.
                 session = cache(partial(self._session_for, peer))
                 self._connections.append(Connection(peer, partial(self._accept_call, session)))
@@ -93,6 +104,8 @@ class Server:
     def _failure(self, error: Exception) -> CallError:
         if isinstance(error, CallError):
             return error
+        if isinstance(error, OSError) and error.errno == errno.EMFILE:
+            error = UserError("trueplan has too many open files.", "Raise the limit with `ulimit -n`.")
         if not isinstance(error, UserError):
             # An exception's text may quote a sensitive value.
             error = UserError(

@@ -21,9 +21,11 @@ if TYPE_CHECKING:
 _NO_CHANGES, _FAILED, _CHANGES = 0, 1, 2
 # A saved plan has these built in.
 _PLANNING_FLAGS = (
-    *("destroy", "refresh", "refresh-only", "replace", "invoke"),
+    *("destroy", "refresh", "refresh-only", "minimal-refresh", "replace", "invoke"),
     *("target", "target-file", "exclude", "exclude-file", *VARIABLE_FLAGS),
 )
+# `plan` does not know these.
+_APPLYING_FLAGS = ("auto-approve", "suppress-forget-errors")
 
 
 class _Planned(NamedTuple):
@@ -81,7 +83,7 @@ class _ReviewedCommand:
     def apply(self) -> int:
         invocation = self._invocation
         is_destroy = invocation.command == "destroy"
-        planning = [*invocation.without("auto-approve"), *(["-destroy"] if is_destroy else [])]
+        planning = [*invocation.without(*_APPLYING_FLAGS), *(["-destroy"] if is_destroy else [])]
         code, plan = self._make_plan(planning, kept=True)
         if code not in (_NO_CHANGES, _CHANGES):
             return code

@@ -53,7 +53,7 @@ class Reviewer:
             runner.settings,
             runner.version,
             wrapped=True,
-            refreshed=runner.invocation.switch("refresh", default=True),
+            refreshed=runner.invocation.refreshes_everything,
             azure=Reader(runner.invocation.directory),
             witness=journal,
             uncorrected=cache(partial(self._without_replacements, plan, flags)) if journal else None,
@@ -68,7 +68,7 @@ class Reviewer:
         variables.write_text(
             json.dumps({name: each for name, each in plan.variables.items() if each is not None})
         )
-        dropped = runner.invocation.only("generate-config-out", "json")
+        dropped = runner.invocation.only("generate-config-out", "json", "json-into")
         kept = [word for word in flags if word not in dropped]
         arguments = ["plan", f"-var-file={variables}", *kept, "-input=false", "-no-color", f"-out={file}"]
         planned = runner.capture(arguments, runner.stage(replaces=True, cascades=False))

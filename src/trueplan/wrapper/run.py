@@ -25,6 +25,7 @@ def run_wrapped(engine: Engine, arguments: list[str]) -> int:
     from trueplan.engine.supervisor import Interrupted, Supervisor
     from trueplan.engine.variables import with_lasting_files
     from trueplan.wrapper.commands import run_command
+    from trueplan.wrapper.json_into import one_event_file
     from trueplan.wrapper.outcome import tell_uncorrected
     from trueplan.wrapper.prospects import Uncorrected, assess
     from trueplan.wrapper.runner import Runner
@@ -40,7 +41,8 @@ def run_wrapped(engine: Engine, arguments: list[str]) -> int:
             supervisor.resume()
             if invocation.command in REVIEWED:
                 invocation = with_lasting_files(invocation, supervisor.folder)
-            return run_command(Runner(engine, invocation, found, settings, supervisor))
+            with one_event_file(invocation, supervisor.folder) as invocation:
+                return run_command(Runner(engine, invocation, found, settings, supervisor))
     except Interrupted:
         print("\ntrueplan: interrupted. Nothing was applied.", file=sys.stderr)
         return 1

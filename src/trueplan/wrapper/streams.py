@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import IO, Any
+from typing import IO
 
 _APPLY_COMPLETE = re.compile(rb"Apply complete! Resources: (?:\d+ \w+, )*(\d+ destroyed)")
 _COLOUR = re.compile(rb"\x1b\[[\d;]*m")
@@ -17,6 +17,17 @@ def apply_output(*, as_json: bool, destroy: bool) -> Callable[[IO[bytes]], None]
     if not as_json and not destroy:
         return None
     return lambda stream: _write(_events(stream, destroy=destroy) if as_json else _destroy_text(stream))
+
+
+def copy_both_stages(lines: Iterable[bytes], descriptor: int, *, destroy: bool) -> None:
+    """Copy a plan's JSON events and then its apply's. Each run of the engine starts with its version."""
+    remaining, runs = iter(lines), 0
+    for line in remaining:
+        runs += _kind(line) == "version"
+        if runs > 1:
+            break
+        _write([line], descriptor)
+    _write(_events(remaining, destroy=destroy), descriptor)
 
 
 def _destroy_text(lines: Iterable[bytes]) -> Iterator[bytes]:
@@ -36,10 +47,7 @@ def _destroy_text(lines: Iterable[bytes]) -> Iterator[bytes]:
 def _events(lines: Iterable[bytes], *, destroy: bool) -> Iterator[bytes]:
     """The plan has already announced the version and the changes."""
     for line in lines:
-        event: Any = {}
-        with contextlib.suppress(ValueError):
-            event = json.loads(line)
-        kind = event.get("type") if isinstance(event, dict) else None
+        kind = _kind(line)
         if kind in ("version", "planned_change") or (destroy and kind == "outputs"):
             continue
         if destroy and kind == "change_summary":
@@ -47,13 +55,20 @@ def _events(lines: Iterable[bytes], *, destroy: bool) -> Iterator[bytes]:
         yield line
 
 
+def _kind(line: bytes) -> object:
+    with contextlib.suppress(ValueError):
+        if isinstance(event := json.loads(line), dict):
+            return event.get("type")
+    return None
+
+
 def _as_destroy(line: bytes) -> bytes:
     return _APPLY_COMPLETE.sub(rb"Destroy complete! Resources: \1", line)
 
 
-def _write(lines: Iterable[bytes]) -> None:
+def _write(lines: Iterable[bytes], descriptor: int = 1) -> None:
     """If our own output is closed, the apply still runs to its end."""
     for line in lines:
         with contextlib.suppress(OSError):
             while line:
-                line = line[os.write(1, line) :]
+                line = line[os.write(descriptor, line) :]

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.processes import Background, working_in
+from tests.support.workspace import Command
 from tests.support.wrapped import identity, provisioner
 
 APPLY = ("apply", "-auto-approve")
@@ -200,3 +201,18 @@ def test_a_secret_in_tf_cli_args_is_on_no_command_line(light):
     assert running.finish().code == 0
     assert any("apply" in line for line in lines)
     assert not any(MARKER in line for line in lines)
+
+
+def test_a_low_limit_on_open_files_does_not_end_a_long_run(workspace, sandbox):
+    """Each provider configuration costs a connection, as each run block of a test does."""
+    aliases = "".join(
+        f'provider "azurerm" {{\n  alias = "a{number}"\n  features {{}}\n}}\n'
+        + identity(f"a{number}", f"provider = azurerm.a{number}")
+        for number in range(20)
+    )
+    ws = workspace(aliases)
+    limited = Command(ws, Path("/bin/sh"))
+
+    run = limited("-c", 'ulimit -S -n 32 && exec "$0" plan', str(ws.trueplan.path))
+
+    assert "20 to add" in run.text

@@ -56,7 +56,7 @@ def locks_in(plan: Plan, *, refreshed: bool) -> list[Lock]:
             continue
         if stored := _lock_at(change.id, _level(change.before)):
             fresh = refreshed and change.action is not Action.UNPLANNED
-            doubt = "" if fresh else "the lock is known only from state that was not refreshed"
+            doubt = "" if fresh else "the lock is known only from state that may not have been refreshed"
             locks.append(replace(stored, change=change, doubt=doubt))
         if change.is_azurerm and change.action in (Action.CREATE, Action.REPLACE):
             name = get(change.after, ("name",))

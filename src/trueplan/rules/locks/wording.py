@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from trueplan.catalog.requests import requests_of
-from trueplan.model.change import Change
+from trueplan.model.change import Action, Change
 from trueplan.quoting import shell_word
 from trueplan.rules.locks.known import Lock
 from trueplan.rules.locks.requests import Request
@@ -47,9 +47,14 @@ def _name(lock: Lock, resource: Change) -> str:
 
 
 def _step(lock: Lock, resource: Change) -> str:
-    if lock.change is None:
+    if lock.change is None or lock.change.action is Action.FORGET:
         shown = _may_show_scope(lock, resource)
         command = f" (`az lock delete --ids {shell_word(lock.id)}`)" if shown else ""
+        if lock.change:
+            return (
+                "The plan only forgets the lock, so it stays in Azure. "
+                f"Delete it there first{command}, or take the change back."
+            )
         return f"Have the lock's owner remove it for this apply{command}, or take the change back."
     address = lock.change.address
     if lock.is_new:
