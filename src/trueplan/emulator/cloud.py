@@ -6,6 +6,7 @@ from typing import Any
 
 from trueplan.emulator.behaviour import Behaviour, behaviour_for
 from trueplan.emulator.documents import clone, fill, guid_for
+from trueplan.emulator.hosts import INVALID_SUFFIXES
 from trueplan.emulator.messages import ArmError, Json
 from trueplan.emulator.namespaces import Namespaces
 from trueplan.emulator.paths import spelled_type, type_of
@@ -20,6 +21,7 @@ class Cloud:
 
     def __init__(self, url: str, store: Store | None = None, *, refuses: bool = True) -> None:
         self.url = url
+        self.suffixes = dict(INVALID_SUFFIXES)  # Of the host names that services give their resources.
         self.store = store or MemoryStore()
         self.refuses = refuses  # If not, every write is accepted, whatever Azure would say to it.
         self.behaviour_for: Callable[[str], Behaviour] = behaviour_for

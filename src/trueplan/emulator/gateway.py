@@ -1,4 +1,4 @@
-"""Takes each HTTP request through sign-in and Resource Manager."""
+"""Takes each HTTP request to a data plane, or through sign-in and Resource Manager."""
 
 import asyncio
 import logging
@@ -9,9 +9,10 @@ from urllib.parse import parse_qsl
 import msgspec
 from aiohttp import web
 
-from trueplan.emulator import resources
+from trueplan.emulator import hosts, resources
 from trueplan.emulator.cloud import Cloud
 from trueplan.emulator.messages import ArmError, Request, Response, answering
+from trueplan.emulator.planes import routing as planes
 from trueplan.emulator.server import Server
 from trueplan.emulator.signin import SignIn, is_token_request, without_secrets
 from trueplan.emulator.store import Store
@@ -22,12 +23,17 @@ _THREADS = 64
 
 
 class Gateway:
-    """A cloud behind HTTPS. It serves from `start` until `close`."""
+    """A cloud behind HTTPS and a proxy. It serves from `start` until `close`.
 
-    def __init__(self, store: Store, port: int = 0, *, refuses: bool = True) -> None:
-        self.server = Server(self._serve, port)
-        self.cloud = Cloud(f"https://{self.server.address}", store, refuses=refuses)
-        self.sign_in = SignIn(self.cloud.url)
+    `url` is where the cloud says that its Resource Manager is, by default the server's own address.
+    """
+
+    def __init__(
+        self, store: Store, port: int = 0, *, refuses: bool = True, password: str = "", url: str = ""
+    ) -> None:
+        self.server = Server(self._serve, port, password)
+        self.cloud = Cloud(url or f"https://{self.server.address}", store, refuses=refuses)
+        self.sign_in = SignIn(self.cloud)
         # Asked in order, before Resource Manager. The first answer counts.
         self.routes: list[Route] = [lambda _, request: self.sign_in.route(request)]
         self._threads = ThreadPoolExecutor(_THREADS) if store.blocks else None
@@ -52,6 +58,8 @@ class Gateway:
     def answer(self, request: Request) -> Response:
         token = answering.set(request)
         try:
+            if not self.is_control_plane(request):
+                return planes.route(self.cloud, request)
             for route in self.routes:
                 if response := route(self.cloud, request):
                     return response
@@ -63,13 +71,18 @@ class Gateway:
         finally:
             answering.reset(token)
 
+    def is_control_plane(self, request: Request) -> bool:
+        """Whether a request is for sign-in or Resource Manager."""
+        own = ("", self.server.address, self.cloud.url.removeprefix("https://"))
+        return request.host in own or hosts.is_control_plane(request.host)
+
     def failed(self, request: Request, error: Exception) -> Response:
         """The answer after a bug. Not a 500, which azurerm would retry for many minutes."""
         request.invented = True
         logging.getLogger(__name__).exception("Failed on %s %s", request.method, request.path)
         return ArmError(400, "SandboxError", f"The sandbox failed on this request: {error!r}").response()
 
-    async def _serve(self, incoming: web.BaseRequest) -> web.Response:
+    async def _serve(self, incoming: web.BaseRequest, proxied: bool) -> web.Response:
         content = await incoming.content.read()
         path = "".join(f"/{segment}" for segment in incoming.path.split("/") if segment)
         request = Request(
@@ -78,7 +91,7 @@ class Gateway:
             dict(incoming.query),
             _decoded(path, content),
             self.sign_in.client_of(incoming.headers.get("Authorization", "")),
-            host=incoming.host,
+            host=_host_of(incoming) if proxied else self.server.address,
             headers=incoming.headers,
             content=b"" if is_token_request(path) else content,
         )
@@ -87,6 +100,10 @@ class Gateway:
             await asyncio.sleep(response.delay)
         headers = {"Content-Type": "application/json; charset=utf-8", **response.headers}
         return web.Response(status=response.status, body=response.body, headers=headers)
+
+
+def _host_of(incoming: web.BaseRequest) -> str:
+    return incoming.host.lower().removesuffix(":443").removesuffix(":80")
 
 
 def _decoded(path: str, content: bytes) -> object:

@@ -24,7 +24,7 @@ class Request:
     body: Any = None
     client: str | None = None  # The client ID that the bearer token was issued to.
     status: int | None = None  # None until it is answered.
-    host: str = field(default="", compare=False)  # The Host header, with its port if it has one.
+    host: str = field(default="", compare=False)  # In lower case, with its port unless that is 443 or 80.
     headers: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)  # In any letter case.
     content: bytes = field(default=b"", repr=False, compare=False)  # The body as sent; empty for a sign-in.
     invented: bool = field(default=False, compare=False)  # The answer holds more than the store knew.
@@ -39,7 +39,7 @@ class Request:
         """False for sign-ins, and for POSTs that only read, such as `listKeys`."""
         if self.method == "POST":
             return self.action != "token" and not self.action.startswith(_READING_ACTIONS)
-        return self.method in ("PUT", "PATCH", "DELETE")
+        return self.method in ("PUT", "PATCH", "MERGE", "DELETE")
 
 
 answering: ContextVar[Request | None] = ContextVar("answering", default=None)  # The request in hand.

@@ -6,26 +6,18 @@ import time
 
 import msgspec
 
-from trueplan.emulator.cloud import TENANT
+from trueplan.emulator.cloud import TENANT, Cloud
 from trueplan.emulator.documents import guid_for
 from trueplan.emulator.messages import ArmError, Json, Request, Response
 
 _LIFETIME = 24 * 3600
 _PROOFS = ("client_secret", "client_assertion")
-# The top-level domain `invalid` never resolves, so a data plane call cannot reach a real service.
-_SUFFIXES = {
-    "acrLoginServer": "azurecr.invalid",
-    "keyVaultDns": "vault.azure.invalid",
-    "mhsmDns": "managedhsm.azure.invalid",
-    "storage": "core.windows.invalid",
-    "sqlServerHostname": "database.windows.invalid",
-    "synapseAnalytics": "dev.azuresynapse.invalid",
-}
 
 
 class SignIn:
-    def __init__(self, url: str) -> None:
-        self._url = url
+    def __init__(self, cloud: Cloud) -> None:
+        self._cloud = cloud
+        self._url = cloud.url
         self._clients: dict[str, str] = {}
 
     def client_of(self, authorization: str) -> str | None:
@@ -54,7 +46,7 @@ class SignIn:
                 "tenant": "common",  # With any other pair, azurerm takes this for Azure Stack and stops.
                 "identityProvider": "AAD",
             },
-            "suffixes": _SUFFIXES,
+            "suffixes": self._cloud.suffixes,
             **dict.fromkeys(("portal", "graph", "graphAudience", "microsoftGraphResourceId"), self._url),
             **dict.fromkeys(("batch", "logAnalyticsResourceId", "synapseAnalyticsResourceId"), self._url),
         }

@@ -1,6 +1,7 @@
 """The sandbox as Python code uses it."""
 
 import math
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Self
@@ -10,6 +11,7 @@ from trueplan.emulator.cloud import SUBSCRIPTION, TENANT
 from trueplan.emulator.documents import clone
 from trueplan.emulator.locks import lock_id
 from trueplan.emulator.messages import Json, Request
+from trueplan.sandbox import proxies
 from trueplan.sandbox.faults import Fault
 from trueplan.sandbox.gateway import SandboxGateway
 
@@ -21,13 +23,16 @@ class Sandbox:
     """A local Azure Resource Manager, running until `close` or the end of a `with` block.
 
     Every subscription ID exists. Methods that change it directly ignore locks and leave no entry in the log.
+    With `public_names` it answers, through its proxy, to the host names of Azure's public cloud.
     """
 
-    def __init__(self, port: int = 0) -> None:
-        self._gateway = SandboxGateway(port)
+    def __init__(self, port: int = 0, *, public_names: bool = False) -> None:
+        self._gateway = SandboxGateway(port, public_names)
         self._cloud = self._gateway.cloud
         self._guard = self._gateway.guard
         self.url: str = self._cloud.url
+        self.proxy_url: str = self._gateway.server.proxy_url
+        self.public_names = public_names
         self.certificate: Path = self._gateway.server.certificate
         self.subscription = SUBSCRIPTION
         self._gateway.start()
@@ -41,10 +46,20 @@ class Sandbox:
     def close(self) -> None:
         self._gateway.close()
 
-    def environment(self) -> dict[str, str]:
-        """The variables that point azurerm here, with every other way to sign in switched off."""
+    def environment(self, *, proxy: bool | None = None) -> dict[str, str]:
+        """The variables that point azurerm here, with every other way to sign in switched off.
+
+        `proxy` adds those that lead to the data planes. By default it does, unless this process has a proxy
+        of its own, without which it may reach nothing else. Public names always need them.
+        """
+        if self.public_names:
+            routes = proxies.for_all_hosts(self.proxy_url)
+        elif proxy or (proxy is None and not proxies.has_proxy(os.environ)):
+            routes = proxies.for_invalid_hosts(self.proxy_url, os.environ)
+        else:
+            routes = {}
         return {
-            "ARM_METADATA_HOSTNAME": self._gateway.server.address,
+            "ARM_METADATA_HOSTNAME": "" if self.public_names else self._gateway.server.address,
             "ARM_ENVIRONMENT": "public",
             "ARM_SUBSCRIPTION_ID": self.subscription,
             "ARM_TENANT_ID": TENANT,
@@ -57,6 +72,7 @@ class Sandbox:
             "SSL_CERT_FILE": str(self.certificate),
             # Makes azurerm 4.74.0 poll without its pauses of 10 seconds. 4.59.0 and older ignore it.
             "GO_AZURE_SDK_SKIP_POLLING_DELAY": "true",
+            **routes,
         }
 
     # Objects

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable
 
 from trueplan.emulator.gateway import Gateway
+from trueplan.emulator.hosts import PUBLIC_SUFFIXES, PUBLIC_URL
 from trueplan.emulator.messages import Request, Response
 from trueplan.emulator.store import MemoryStore
 from trueplan.sandbox.behaviour import behaviour_for
@@ -15,8 +16,11 @@ _LOG_LENGTH = 200_000
 
 
 class SandboxGateway(Gateway):
-    def __init__(self, port: int) -> None:
-        super().__init__(MemoryStore(), port)
+    def __init__(self, port: int, public_names: bool = False) -> None:
+        self.store = MemoryStore()
+        super().__init__(self.store, port, url=PUBLIC_URL if public_names else "")
+        if public_names:
+            self.cloud.suffixes.update(PUBLIC_SUFFIXES)
         self.cloud.behaviour_for = behaviour_for
         # Keeps a test's direct changes apart from requests. Nothing waits while it holds this.
         self.guard = threading.RLock()

@@ -5,6 +5,7 @@ import site
 from pathlib import Path
 
 from trueplan.sandbox.api import Sandbox
+from trueplan.sandbox.proxies import for_all_hosts
 from trueplan.toolchain import cli_config
 
 _INHERITED = ("PATH", "LANG", "LC_ALL", "TMPDIR", "LD_LIBRARY_PATH", "PYTHONPATH")
@@ -17,6 +18,7 @@ def isolated_environment(sandbox: Sandbox, mirror: Path, home: Path) -> dict[str
     return {
         **{name: os.environ[name] for name in _INHERITED if name in os.environ},
         **sandbox.environment(),
+        **for_all_hosts(sandbox.proxy_url),
         "HOME": str(home),
         "PYTHONUSERBASE": site.getuserbase(),  # Where `pip install --user` put trueplan, in the real home.
         "SSL_CERT_DIR": str(sandbox.certificate.parent),  # No real host is trusted.
