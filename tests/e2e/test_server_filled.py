@@ -1,5 +1,7 @@
 """Case 4, and other values that Azure or a policy fills in."""
 
+import base64
+import hashlib
 import json
 
 from tests.support.stored import records
@@ -121,7 +123,9 @@ def test_a_learned_value_is_kept_only_while_it_is_azures(workspace, sandbox):
     ws.trueplan("apply", "-auto-approve")
     learned = records(ws)
     assert list(learned["steady"]["filled"]) == ['ip_tags["FirstPartyUsage"]']
-    assert list(learned["nested"]["filled"]) == ['ip_configuration["main"].public_ip_address_id']
+    # A public address carries traffic, so only `keep` accepts it.
+    assert "nested" not in learned
+    ws.write('[[keep]]\nattribute = "ip_configuration.public_ip_address_id"\n', ".trueplan.toml")
     faulty = {f"azurerm_public_ip.{name}": REPLACE for name in plain}
     assert ws.stock.changes() == faulty | {"azurerm_network_interface.nested": ["update"]}
 
@@ -130,7 +134,11 @@ def test_a_learned_value_is_kept_only_while_it_is_azures(workspace, sandbox):
     tagged = 'tags = { team = "web" }'
     ws.write(addresses(**plain | {"steady": tagged}) + interface(group, tagged))
     sandbox.clear_log()
-    assert "0 added, 2 changed, 0 destroyed" in ws.trueplan("apply", "-auto-approve").text
+    text = ws.trueplan("apply", "-auto-approve").text
+    assert "0 added, 2 changed, 0 destroyed" in text
+    assert (
+        'set in ip_tags["FirstPartyUsage"]' in text and "set in ip_configuration.public_ip_address_id" in text
+    )
     bodies = {each.action: json.dumps(each.body) for each in sandbox.writes}
     assert '"/Policy"' in bodies["steady"] and public["publicIPAddress"]["id"] in bodies["nested"]
     assert records(ws) == learned
@@ -151,20 +159,63 @@ def test_a_learned_value_is_kept_only_while_it_is_azures(workspace, sandbox):
     assert "list it under [[keep]]" in run.text
 
 
-def test_an_update_learns_what_a_policy_adds_but_not_earlier_drift(workspace, sandbox):
-    stored = f"{sandbox.seed_group('rg')}/providers/Microsoft.Network/publicIPAddresses"
-    ws = workspace(addresses(filled="", drifted=""))
-    ws.stock("apply", "-auto-approve")
-    longer = "idle_timeout_in_minutes = 10"
-    ws.write(addresses(filled=longer, drifted=longer))
-    ws.trueplan("plan", "-out=tfplan")
-    sandbox.edit(f"{stored}/drifted", lambda each: each.update(tags={"owner": "policy"}))
-    sandbox.add_policy("*", lambda each: each.update(tags={"owner": "policy"}))
+def open_up(registry):
+    registry["properties"] |= {"adminUserEnabled": True, "anonymousPullEnabled": True}
 
-    ws.trueplan("apply", "tfplan")
 
-    assert set(ws.stock.changes()) == {"azurerm_public_ip.filled", "azurerm_public_ip.drifted"}
-    assert ws.trueplan.changes() == {"azurerm_public_ip.drifted": ["update"]}
+RULE = {"priority": 100, "direction": "Inbound", "access": "Allow", "protocol": "Tcp"} | dict.fromkeys(
+    ("sourceAddressPrefix", "sourcePortRange", "destinationAddressPrefix", "destinationPortRange"), "*"
+)
+
+
+def store_as_released(ws, name, *attributes):
+    """Give a resource the record that the first release wrote for these attributes."""
+    state = ws.state()
+    (instance,) = next(each["instances"] for each in state["resources"] if each["name"] == name)
+    private = json.loads(base64.b64decode(instance["private"]))
+    record = private.setdefault("trueplan", {"version": 1, "filled": {}})
+    for attribute in attributes:
+        value = instance["attributes"][attribute]
+        if isinstance(value, list):
+            value = [{key: part for key, part in block.items() if part} for block in value]
+        text = json.dumps(value, sort_keys=True, separators=(",", ":"))
+        record["filled"][attribute] = hashlib.sha256(text.encode()).hexdigest()[:32]
+    instance["private"] = base64.b64encode(json.dumps(private).encode()).decode()
+    ws.write_state(state)
+
+
+def test_an_outsiders_change_during_a_write_is_reverted_as_by_the_stock_engine(workspace, sandbox):
+    providers = f"{sandbox.seed_group('rg')}/providers"
+
+    def stack(tag, rules=""):
+        tags = f'tags = {{ team = "{tag}" }}'
+        registry = resource("azurerm_container_registry", "registry", 'sku = "Premium"', tags)
+        return registry + resource("azurerm_network_security_group", "guard", rules) + addresses(late=tags)
+
+    guard = f"{providers}/Microsoft.Network/networkSecurityGroups/guard"
+    ws = workspace(stack("a"))
+    ws.trueplan("apply", "-auto-approve")
+    sandbox.seed(f"{guard}/securityRules/any", {"properties": RULE})
+    active = {"outsider"}
+    sandbox.add_policy("Microsoft.ContainerRegistry/registries", lambda each: active and open_up(each))
+    sandbox.add_policy(
+        "Microsoft.Network/publicIPAddresses", lambda each: active and each["tags"].update(x="y")
+    )
+    ws.write(stack("b"))
+    ws.trueplan("apply", "-auto-approve")
+    active.clear()
+    assert records(ws) == {}
+
+    store_as_released(ws, "registry", "admin_enabled", "anonymous_pull_enabled")
+    store_as_released(ws, "guard", "security_rule")
+    ws.write(stack("b", "security_rule = []"))
+    assert len(ws.stock.changes()) == 3
+    assert "0 added, 3 changed, 0 destroyed" in ws.trueplan("apply", "-auto-approve").text
+
+    registry = sandbox.get(f"{providers}/Microsoft.ContainerRegistry/registries/registry")["properties"]
+    assert not registry["adminUserEnabled"] and not registry["anonymousPullEnabled"]
+    assert not sandbox.ids(guard)
+    assert records(ws) == {}
 
 
 def test_tags_added_later_are_removed_unless_they_are_listed_under_keep(workspace, sandbox):

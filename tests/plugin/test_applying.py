@@ -10,7 +10,7 @@ from trueplan.settings import Settings
 
 TYPE, REGISTRY = "azurerm_thing", "azurerm_container_registry"
 OLD_PROVIDER = (3, 62, 1)
-EMPTY = {"id": "x", "size": 1, "owner": None, "rule": []}
+EMPTY = {"id": "x", "size": 1, "owner": None, "disk": []}
 OWNED = {**EMPTY, "owner": "policy"}
 REPLICATED = {"id": "x", "georeplications": [{"location": "eastus", "tags": {}}]}
 RETAGGED = {"id": "x", "georeplications": [{"location": "eastus", "tags": {"a": "b"}}]}
@@ -25,9 +25,9 @@ def created(result, **options):
 
 
 def test_what_azure_puts_into_a_set_is_learned_from_a_read():
-    answer = created(EMPTY, read=reader({**EMPTY, "rule": [{"name": "default"}]}))
+    answer = created(EMPTY, read=reader({**EMPTY, "disk": [{"name": "default"}]}))
 
-    assert list(record_in(answer)["filled"]) == ["rule"]
+    assert list(record_in(answer)["filled"]) == ["disk"]
     assert state_in("ApplyResponse", answer) == EMPTY
 
 
@@ -41,14 +41,14 @@ def test_a_read_that_fails_costs_nothing():
     assert not messages.parse("ApplyResponse", answer).diagnostics
 
 
-def test_an_update_learns_azures_answer_but_not_drift_since_the_refresh():
-    data, result = request(TYPE, EMPTY, {**EMPTY, "size": 2}), {**OWNED, "size": 2}
+def test_only_a_create_that_may_teach_something_is_followed_by_a_read():
+    reads, rules = [], {"id": "x", "security_rule": []}
 
-    assert list(record_in(Bench().apply(data, result=result, read=reader(EMPTY, result)))["filled"]) == [
-        "owner"
-    ]
-    assert record_in(Bench().apply(data, result=result, read=reader(OWNED, result))) == {}
-    assert record_in(Bench().apply(data, result=result, read=reader(None, result))) == {}
+    updated = Bench().apply(request(TYPE, EMPTY, {**EMPTY, "size": 2}), result=OWNED, read=reads.append)
+    Bench().apply(request(TYPE, None, rules), read=reads.append)
+
+    assert record_in(updated) == {}
+    assert not reads
 
 
 def test_a_record_outlives_a_failed_update_but_not_one_that_the_rule_missed():

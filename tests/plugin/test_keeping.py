@@ -7,6 +7,7 @@ from trueplan.plugin import messages
 from trueplan.plugin.private import read_kept
 from trueplan.rules.id_spelling import IdSpelling
 from trueplan.rules.server_filled import ServerFilled
+from trueplan.rules.unset import unset_values
 from trueplan.settings import Keep, Settings
 
 TYPE = "azurerm_thing"
@@ -59,6 +60,28 @@ def test_an_apply_repeats_its_plan_whoever_made_it():
     for saved in (config, BEFORE, {**BEFORE, "tags": None}):
         assert planned(Bench(KEEP_TAGS, planned={(TYPE, "x"): saved}), config) == saved
     assert planned(Bench(KEEP_TAGS, planned={}), config) == config
+
+
+def test_a_forbidden_value_that_an_earlier_release_kept_in_a_saved_plan_is_applied_as_shown():
+    before, config = {"id": "x", "size": 1, "shown": True}, {"id": "x", "size": 2, "shown": None}
+    record = {"filled": {each.label: each.digest for each in unset_values(config, before)}}
+    data = request(TYPE, before, config, record=record)
+
+    assert state_in("PlanResponse", Bench().plan(data)) == config
+    for saved in (config, {**config, "shown": True}):
+        assert state_in("PlanResponse", Bench(planned={(TYPE, "x"): saved}).plan(data)) == saved
+
+
+def test_a_correction_has_the_key_unless_the_map_is_for_secrets():
+    before = {**BEFORE, "secret_values": {"marker": "a"}}
+    bench = Bench(Settings(keep=(Keep("tags"), Keep("secret_values"))))
+
+    bench.plan(request(TYPE, before, {**before, "tags": None, "secret_values": None}))
+
+    assert {(each.what.split()[-1], each.key) for each in bench.journal.corrections} == {
+        ("tags", "owner"),
+        ("secret_values", ""),
+    }
 
 
 def test_the_plugin_framework_gets_a_whole_stored_value_or_none():

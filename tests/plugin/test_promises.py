@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.calls import LATER_FIELD, Bench, request, state_in
-from tests.support.schema import GROUP, resource_schemas, value_of
+from tests.support.calls import LATER_FIELD, Bench, reader, request, state_in
+from tests.support.schema import GROUP, attribute_names, resource_schemas, value_of
 from trueplan.catalog.spelling import spelling
 from trueplan.model.values import UNKNOWN, dotted, get, leaves, put
 from trueplan.plugin import messages
@@ -151,3 +151,93 @@ def test_correcting_twice_equals_correcting_once(schemas, random):
 
     assert twice == once
     assert state_in("PlanResponse", at_apply) == once
+
+
+# The kinds that the rule's page forbids, written without the code under test.
+ACCESS = re.compile(
+    r"(^|[._])(rules?|routes?|subnets?|acls?|access_polic(y|ies)|identity|ip_restriction)($|[._])"
+)
+
+
+def is_forbidden(path, leaf):
+    return leaf is True or (bool(leaf) and bool(ACCESS.search(dotted(path))))
+
+
+def with_unset_values(values, random):
+    """A configuration that leaves out some values, some of them whole lists, maps or blocks."""
+    config = values
+    for path, _ in some_leaves(values, random):
+        if path[-1] not in ("name", "owner_id", "team"):
+            config = put(config, path, None)
+    return {name: None if name != "id" and random.random() < 0.2 else each for name, each in config.items()}
+
+
+def released_record(config, values):
+    """The most that the first release could learn: every value that the configuration leaves unset."""
+    return {"filled": {each.label: each.digest for each in unset_values(config, values)}}
+
+
+@seeded
+@given(random=randoms)
+def test_no_record_keeps_a_boolean_a_grant_or_an_overridden_default(schemas, random):
+    name, before = stored(schemas, random)
+    config = with_unset_values(before, random)
+    defaults = {
+        each: "default"
+        for each, value in before.items()
+        if isinstance(value, str) and config[each] is None and random.random() < 0.5
+    }
+    created = Bench().apply(request(name, None, config | defaults, config=config), result=before)
+    ours = read_record(messages.parse("ApplyResponse", created).private)
+
+    for record in (ours, released_record(config, before)):
+        bench = Bench()
+        bench.plan(request(name, before, config, record=record), computes=defaults)
+
+        sent = bench.last("config")
+        assert all(sent[each] is None for each in defaults)
+        assert all(get(config, path) == leaf for path, leaf in leaves(sent) if is_forbidden(path, leaf))
+    for place in unset_values(config, before):
+        if place.label in ours.get("filled", ()):
+            assert place.label not in defaults
+            assert not any(is_forbidden(*each) for each in leaves(place.value, place.path))
+
+
+@seeded
+@given(random=randoms)
+def test_an_old_record_is_honoured_as_far_as_a_new_one_would_be(schemas, random):
+    name, before = stored(schemas, random)
+    config, record = with_filled_values(name, random, before)
+
+    old, new = (
+        state_in("PlanResponse", Bench().plan(request(name, before, config, record=each)))
+        for each in (released_record(config, before), record)
+    )
+
+    assert old == new
+    assert old.get("tags") == before.get("tags") or not before.get("tags")
+
+
+@seeded
+@given(random=randoms)
+def test_an_update_adds_nothing_to_a_record(schemas, random):
+    name, result = stored(schemas, random)
+    config = with_unset_values(result, random)
+
+    answer = Bench().apply(request(name, config, config), result=result, read=reader(config, result))
+
+    assert read_record(messages.parse("ApplyResponse", answer).private) == {}
+
+
+def test_an_explicit_empty_list_or_map_is_never_filled(shared_folder, schemas):
+    random, tried = Random(0), 0
+    for name, attributes in attribute_names(shared_folder).items():
+        for attribute in attributes if name in schemas else ():
+            kind = schemas[name][1][attribute]
+            if isinstance(kind, list) and kind[0] != "object" and (value := value_of(kind, random)):
+                before = {"id": "x", attribute: value}
+                config = {"id": "x", attribute: type(value)()}
+                data = request(name, before, config, record=released_record({"id": "x"}, before))
+                assert state_in("PlanResponse", Bench().plan(data)) == config
+                tried += 1
+    assert tried > 500

@@ -8,6 +8,7 @@ from trueplan.model.values import UNKNOWN
 from trueplan.rules.provenance import disowned, learned
 from trueplan.rules.scene import Scene, edited
 from trueplan.rules.server_filled import ServerFilled
+from trueplan.rules.unset import unset_values
 from trueplan.settings import Keep, Settings
 
 TYPE, ENVIRONMENT = "azurerm_thing", "azurerm_container_app_environment"
@@ -16,37 +17,33 @@ PROFILE = [{"name": "Consumption", "workload_profile_type": "Consumption", "maxi
 APPS = {"name": "apps", "workload_profile": PROFILE, "infrastructure_subnet_id": "s", NAME: "ME_apps_rg_west"}
 
 
-def corrected(before, config, record=None, *keep, resource_type=TYPE):
-    change = Change(resource_type, Action.UPDATE, before, config, config=config)
+def corrected(before, config, record=None, *keep, resource_type=TYPE, planned=None):
+    change = Change(resource_type, Action.UPDATE, before, planned or config, config=config)
     return edited(
         config, ServerFilled().edits(change, config, Scene(Settings(keep=keep), record=record or {}))
     )
 
 
 def after_create(config, result, planned=None, resource_type=TYPE):
-    return learned(
-        Change(resource_type, Action.CREATE, None, planned or config, config=config), {}, None, result
-    )
+    return learned(Change(resource_type, Action.CREATE, None, planned or config, config=config), {}, result)
 
 
 def after_update(record, before, config, result, planned=None):
-    return learned(
-        Change(TYPE, Action.UPDATE, before, planned or config, config=config), record, before, result
-    )
+    return learned(Change(TYPE, Action.UPDATE, before, planned or config, config=config), record, result)
 
 
 @pytest.mark.parametrize(
     ("configured", "filled"),
     [
         (None, "text"),
-        (None, True),
+        (None, 7),
         (None, ["a", "b"]),
         ([], [{"name": "a"}]),
         ({"own": "1"}, {"own": "1", "policy": "2"}),
         ([{"size": 1, "zone": None}], [{"size": 1, "zone": "2"}]),
         (
-            [{"port": 1, "zone": None}, {"port": 2, "zone": None}],
-            [{"port": 1, "zone": "a"}, {"port": 2, "zone": "b"}],
+            [{"size": 1, "zone": None}, {"size": 2, "zone": None}],
+            [{"size": 1, "zone": "a"}, {"size": 2, "zone": "b"}],
         ),
     ],
 )
@@ -58,20 +55,20 @@ def test_a_value_is_kept_only_with_a_record(configured, filled):
 
 
 def test_named_blocks_are_matched_in_any_order():
-    config = {"rule": [{"name": "a", "zone": None}, {"name": "b", "zone": None}]}
-    state = {"rule": [{"name": "b", "zone": "2"}, {"name": "a", "zone": "1"}]}
+    config = {"disk": [{"name": "a", "zone": None}, {"name": "b", "zone": None}]}
+    state = {"disk": [{"name": "b", "zone": "2"}, {"name": "a", "zone": "1"}]}
 
-    assert corrected(state, config, after_create(config, state)) == {"rule": state["rule"][::-1]}
+    assert corrected(state, config, after_create(config, state)) == {"disk": state["disk"][::-1]}
 
 
 def test_a_value_in_one_block_does_not_excuse_the_same_in_another():
-    config = {"rule": [{"port": 1, "zone": None}, {"port": 2, "zone": "a"}]}
-    state = {"rule": [{"port": 1, "zone": "a"}, {"port": 2, "zone": "a"}]}
-    removed = {"rule": [{"port": 1, "zone": None}, {"port": 2, "zone": None}]}
+    config = {"disk": [{"size": 1, "zone": None}, {"size": 2, "zone": "a"}]}
+    state = {"disk": [{"size": 1, "zone": "a"}, {"size": 2, "zone": "a"}]}
+    removed = {"disk": [{"size": 1, "zone": None}, {"size": 2, "zone": None}]}
 
     planned = corrected(state, removed, after_create(config, state))
 
-    assert [block["zone"] for block in planned["rule"]] == ["a", None]
+    assert [block["zone"] for block in planned["disk"]] == ["a", None]
 
 
 @pytest.mark.parametrize(
@@ -83,12 +80,71 @@ def test_a_value_that_has_changed_is_not_kept(filled, drifted):
     assert corrected({"value": drifted}, config, after_create(config, {"value": filled})) == config
 
 
-def test_computed_values_defaults_and_zeros_are_not_learned_but_an_overridden_default_is():
-    config = dict.fromkeys(("computed", "default", "zero", "overridden"))
-    planned = {"computed": UNKNOWN, "default": 4, "zero": True, "overridden": 4}
-    result = {"computed": "a", "default": 4, "zero": False, "overridden": 30}
+def test_computed_values_defaults_and_zeros_are_not_learned():
+    config = dict.fromkeys(("computed", "default", "zero"))
+    planned = {"computed": UNKNOWN, "default": 4, "zero": True}
 
-    assert list(after_create(config, result, planned)["filled"]) == ["overridden"]
+    assert after_create(config, {"computed": "a", "default": 4, "zero": False}, planned) == {}
+
+
+def released_record(config, state):
+    """What the first release learned from a create: every value that the configuration left unset."""
+    return {"filled": {each.label: each.digest for each in unset_values(config, state)}}
+
+
+NEVER_LEARNED = {
+    "boolean": (TYPE, "value", None, None, True),
+    "boolean as text": (TYPE, "value", None, None, "Enabled"),
+    "boolean in a block": (TYPE, "value", [{"size": 1}], None, [{"size": 1, "shown": True}]),
+    "block with a boolean": (TYPE, "value", [], None, [{"size": 1, "shown": True}]),
+    "default": (TYPE, "value", None, "TLS1_2", "TLS1_0"),
+    "default of zero": (TYPE, "value", None, 0, 30),
+    "default in a block": (TYPE, "value", [{"size": None}], [{"size": 4}], [{"size": 30}]),
+    "rule": ("azurerm_network_security_group", "security_rule", None, None, [{"name": "a"}]),
+    "route": ("azurerm_route_table", "route", None, None, [{"name": "a"}]),
+    "subnet": ("azurerm_virtual_network", "subnet", None, None, [{"name": "a"}]),
+    "access policy": ("azurerm_key_vault", "access_policy", None, None, [{"object_id": "a"}]),
+    "identity": (TYPE, "identity", [], None, [{"type": "SystemAssigned"}]),
+    "plural": (TYPE, "identities", None, None, ["a"]),
+    "inside such a block": (TYPE, "network_acls", [{"size": 1}], None, [{"size": 1, "list": ["a"]}]),
+    "block with such a member": (TYPE, "value", [], None, [{"ip_restriction": [{"name": "a"}]}]),
+    "part of a rule": ("azurerm_firewall_policy_rule_collection_group", "value", None, None, ["a"]),
+    "IPv4 range": (TYPE, "value", None, None, ["203.0.113.0/24"]),
+    "IPv6 range": (TYPE, "value", None, None, "2001:db8::/32"),
+    "URL": (TYPE, "value", None, None, {"a": "https://example.com"}),
+    "network's ID": (TYPE, "value", None, None, f"{GROUP}/providers/Microsoft.Network/virtualNetworks/a"),
+    "empty map": (TYPE, "tags", {}, None, {"owner": "policy"}),
+}
+
+
+@pytest.mark.parametrize("case", NEVER_LEARNED.values(), ids=NEVER_LEARNED)
+def test_a_forbidden_kind_is_neither_learned_nor_honoured_but_can_be_listed(case):
+    kind, name, configured, default, filled = case
+    config, state = {name: configured, "ip_tags": None}, {name: filled, "ip_tags": {"usage": "true"}}
+    planned = config if default is None else {**config, name: default}
+    options = {"resource_type": kind, "planned": planned}
+    old = released_record(config, state)
+    listed = [Keep(each.attribute) for each in unset_values(config, state)]
+
+    assert list(after_create(config, state, **options)["filled"]) == ['ip_tags["usage"]']
+    assert corrected(state, config, old, **options) == {**state, name: configured}
+    assert list(disowned(Change(kind, Action.UPDATE, state, planned, config=config), old)["filled"]) == [
+        'ip_tags["usage"]'
+    ]
+    assert corrected(state, config, None, *listed, **options) == state
+
+
+def test_an_explicit_empty_list_wins_over_a_record_and_over_keep():
+    kind, state, config = "azurerm_batch_account", {"encryption": [{"size": 1}]}, {"encryption": []}
+    record = after_create({"encryption": None}, state, resource_type=kind)
+
+    assert corrected(state, {"encryption": None}, record, resource_type=kind) == state
+    assert corrected(state, config, record, Keep("encryption"), resource_type=kind) == config
+    assert after_create(config, state, resource_type=kind) == {}
+
+
+def test_a_value_that_first_appears_during_an_update_is_not_learned():
+    assert after_update({}, {"size": 1}, {"size": 2}, {"size": 2, "tags": {"owner": "policy"}}) == {}
 
 
 @pytest.mark.parametrize("result", [60, -1], ids=["ignored", "reset"])
@@ -174,6 +230,23 @@ def test_it_is_not_blamed_beside_a_real_cause_but_is_beside_a_respelling():
 
     assert judged(replaced(before, {"scope": f"{GROUP}2"}, *paths)) == []
     assert len(judged(replaced(before, {"scope": GROUP.upper()}, *paths))) == 1
+
+
+def test_it_is_not_blamed_when_the_group_is_renamed_in_letter_case_alone():
+    before = {**APPS, "id": f"{GROUP}/providers/Microsoft.App/managedEnvironments/apps"}
+    change = replaced(
+        {**before, "resource_group_name": "rg"},
+        {**APPS, NAME: None, "resource_group_name": "RG"},
+        (NAME,),
+        ("resource_group_name",),
+        resource_type=ENVIRONMENT,
+    )
+    group = replaced(
+        {"id": GROUP, "name": "rg"}, {"name": "RG"}, ("name",), resource_type="azurerm_resource_group"
+    )
+
+    assert len(reviewed(ServerFilled, change)) == 1
+    assert reviewed(ServerFilled, group, change) == []
 
 
 def test_an_update_is_reported_only_for_an_explained_value():

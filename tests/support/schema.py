@@ -20,7 +20,20 @@ Type = Any
 
 @cache
 def resource_schemas(shared_folder: Path) -> dict[str, Type]:
-    """Each resource type as an object type. The first worker to ask fetches the schema for all."""
+    """Each resource type as an object type."""
+    return {name: _object(block) for name, block in _blocks(shared_folder).items()}
+
+
+def attribute_names(shared_folder: Path) -> dict[str, list[str]]:
+    """The top-level names of each resource type that are optional attributes, not blocks."""
+    return {
+        name: [each for each, attribute in block["attributes"].items() if attribute.get("optional")]
+        for name, block in _blocks(shared_folder).items()
+    }
+
+
+def _blocks(shared_folder: Path) -> dict[str, Any]:
+    """The first worker to ask fetches the schema for all."""
     file = shared_folder / "schema.json"
     with (shared_folder / "schema.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -33,7 +46,7 @@ def resource_schemas(shared_folder: Path) -> dict[str, Type]:
                 ws.init()
                 file.write_text(ws.stock("providers", "schema", "-json").stdout)
     (provider,) = json.loads(file.read_text())["provider_schemas"].values()
-    return {name: _object(schema["block"]) for name, schema in provider["resource_schemas"].items()}
+    return {name: schema["block"] for name, schema in provider["resource_schemas"].items()}
 
 
 def _object(block: dict[str, Any]) -> Type:

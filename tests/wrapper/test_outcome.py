@@ -208,3 +208,21 @@ def test_report_only_blocks_nothing_and_says_what_it_would_have_done(capsys, rul
     assert outcome.tell_findings([Finding(rule, severity, "t.a", "It happens.", detail=detail)])
     assert f"report-only: {rule} would have {effect}" in capsys.readouterr().err
     assert finish(outcome)["plans"][0]["name"] == "trueplan plan (report-only)"
+
+
+def test_a_kept_key_is_named_unless_the_plan_marks_its_map_as_sensitive(capsys):
+    journal = Journal()
+    for name in "ab":
+        journal.note(
+            Correction("server-filled", TYPE, f"{GROUPS}/{name}", "kept in tags", False, "tags", name)
+        )
+    secret = Change(TYPE, Action.NO_OP, {"id": f"{GROUPS}/b"}, {}, address="t.b", sensitive=({"tags": True},))
+
+    Outcome(parse_invocation(["plan"], {}), Settings()).tell_corrections(
+        journal, Plan([stored("a", "t.a"), secret])
+    )
+
+    assert capsys.readouterr().err.splitlines() == [
+        'trueplan: server-filled: kept in tags["a"] (t.a).',
+        "trueplan: server-filled: kept in tags (t.b).",
+    ]

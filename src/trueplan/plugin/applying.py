@@ -19,7 +19,7 @@ from trueplan.plugin.stage import Stage
 from trueplan.rules.failure import blaming
 from trueplan.rules.id_spelling import IdSpelling
 from trueplan.rules.needless_delete import NeedlessDelete
-from trueplan.rules.provenance import disowned, learned
+from trueplan.rules.provenance import disowned, learned, may_learn_from_read
 from trueplan.rules.scene import Scene
 from trueplan.rules.server_filled import ServerFilled
 
@@ -47,14 +47,12 @@ class Applier:
         original = messages.parse("ChangeRequest", data)
         record: Values = {}
         swaps: Swaps = {}
-        earlier = None
         if change.action is Action.UPDATE:
             record = read_record(request.private)
             try:
                 swaps = self._prepare(request, change, record)
             except UserError as error:
                 return refusal(original, error)
-            earlier = _current(read, original, original.prior) if self._learns else None
         answer = send(data if request == original else messages.dump(request))
         response = messages.parse("ApplyResponse", answer)
         if codec.decode(response.state) is None:
@@ -64,7 +62,7 @@ class Applier:
         with after_write(IdSpelling.name, response):
             _swap_back(response, change, swaps)
         with after_write(ServerFilled.name, response):
-            record = self._next_record(request, response, change, record, earlier, read)
+            record = self._next_record(request, response, change, record, read)
             if (private := with_record(response.private, record)) != response.private:
                 response.private = private
         return answer if response == messages.parse("ApplyResponse", answer) else messages.dump(response)
@@ -93,13 +91,7 @@ class Applier:
         return swaps
 
     def _next_record(
-        self,
-        request: Any,
-        response: Any,
-        change: Change,
-        record: Values,
-        earlier: Values | None,
-        read: Send | None,
+        self, request: Any, response: Any, change: Change, record: Values, read: Send | None
     ) -> Values:
         # A record that missed an update could hide an edit later. The framework has no room for one.
         if not self._learns or not response.legacy:
@@ -107,10 +99,9 @@ class Applier:
         if messages.error_text(response):
             return disowned(change, record)
         result = codec.decode(response.state) or {}
-        # For a set the provider answers with what was planned, whatever Azure made of it.
-        if any(isinstance(value, list) for value in result.values()):
+        if change.action is Action.CREATE and may_learn_from_read(result):
             result = _current(read, request, response.state) or result
-        return learned(change, record, earlier, result)
+        return learned(change, record, result)
 
 
 def _current(read: Send | None, request: Any, state: Any) -> Values | None:

@@ -22,6 +22,9 @@ class Correction(NamedTuple):
     what: str  # Completes "trueplan ...".
     # Whether the stock engine would fail, or do harm, if it applied the plan.
     needs_relay: bool = False
+    # Set if an entry of a map was kept: `what` ends with the map's dotted name, and a message adds the key.
+    map_name: str = ""
+    key: str = ""
 
 
 @dataclass(eq=False)

@@ -1,6 +1,8 @@
 """Puts stored values into a request, as the keeping rules ask."""
 
+import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -19,6 +21,8 @@ from trueplan.rules.scene import Edit, Scene, edited, occurrences, through
 from trueplan.rules.server_filled import ServerFilled
 
 _KEEPERS = [rule for rule in RULES if isinstance(rule, KeepingRule)]
+# The maps that the provider's schema marks as sensitive. Their keys are sensitive too.
+_SENSITIVE_MAP = re.compile(r"secret|secure|sensitive")
 
 
 class Keeper:
@@ -57,8 +61,10 @@ class Keeper:
             return response
         for rule, edit in kept:
             # The stock engine plans a resource again if it changes, and then comes to another result.
-            what, needs_relay = f"kept {rule.kept} in {edit.path[0]}", planned != before
-            self._journal.note(Correction(rule.name, change.type, change.id, what, needs_relay))
+            attribute, key = _attribute_and_key(edit.path)
+            what, needs_relay = f"kept {rule.kept} in {attribute}", planned != before
+            entry = (attribute, key) if key else ("", "")
+            self._journal.note(Correction(rule.name, change.type, change.id, what, needs_relay, *entry))
         return corrected
 
     def _update_record(self, change: Change, record: Values, *, is_unchanged: bool) -> None:
@@ -72,6 +78,13 @@ class Keeper:
         if is_unchanged and rewritten.get("filled") != record.get("filled"):
             what = "stops keeping a value once this plan is applied, even if it has no changes"
             self._journal.note(Correction(ServerFilled.name, change.type, change.id, what))
+
+
+def _attribute_and_key(path: Path) -> tuple[str, str]:
+    if not is_map_key(path):
+        return dotted(path), ""
+    attribute = dotted(path[:-1])
+    return attribute, "" if _SENSITIVE_MAP.search(attribute) else str(path[-1])
 
 
 def _is_needed(change: Change, first: Any, edit: Edit) -> bool:
@@ -111,6 +124,7 @@ def keep_in(
     If an earlier plan is `saved`, only the edits that it was made with are repeated.
     """
     values: Values = codec.decode(value) or {}
+    scene = replace(scene, saved=saved)
     kept = []
     for rule in _KEEPERS:
         if scene.settings.corrects(rule.name):

@@ -8,6 +8,7 @@ from trueplan.azure.ids import fold
 from trueplan.catalog.filled import KnownFill, known_fills_of
 from trueplan.model.change import Change
 from trueplan.model.values import Values, differs, is_unknown
+from trueplan.rules.learnable import is_access_name, is_learnable, is_set_empty
 from trueplan.rules.scene import Edit, Scene, occurrences, through
 from trueplan.rules.unset import Unset, unset_values
 from trueplan.settings import Keep, Settings, matches
@@ -20,13 +21,17 @@ def fills(change: Change, values: Values, scene: Scene) -> list[Edit]:
 
 
 def is_explained(change: Change, place: Unset, scene: Scene) -> bool:
+    if is_set_empty(change, place):
+        return False
     if is_listed(change, place, scene.settings):
         return True
     known = known_fills_of(change.type).get(place.label)
     if known and _was_removed(change, known, scene.record):
         return False
     if (learned := scene.record.get("filled", {}).get(place.label)) is not None:
-        return bool(learned == place.digest)
+        return learned == place.digest and (
+            is_learnable(change, place, change.before or {}) or _is_kept_in(scene.saved, change, place)
+        )
     return known is not None and _is_known_value(known, place, change.before or {})
 
 
@@ -34,36 +39,50 @@ def is_listed(change: Change, place: Unset, settings: Settings) -> bool:
     return any(matches(keep.type, change.type) and _covers(keep, place) for keep in settings.keep)
 
 
-def learned(change: Change, record: Values, earlier: Values | None, result: Values) -> Values:
+def learned(change: Change, record: Values, result: Values) -> Values:
     """The record after a write that succeeded. `change.after` is what was planned.
 
-    `earlier` is the object as read just before an update. The stored state cannot stand in for it: what
-    changed outside since the last refresh would pass for Azure's answer. Without it an update adds nothing.
+    Only a create adds to it. What first appears during an update may be anyone's work.
     """
-    config, known = change.config or {}, record.get("filled", {})
-    old = [place for state in (change.before, earlier) for place in unset_values(config, state or {})]
-    azures = {_content(each) for each in old if known.get(each.label) == each.digest}
-    others = {_content(each) for each in old if known.get(each.label) != each.digest}
-    # Such a value may be one that the configuration has just stopped setting.
-    doubtful = {each.label for each in old if each.label not in known}
-    witnessed = change.before is None or earlier is not None
+    places = [
+        each for each in unset_values(change.config or {}, result) if is_learnable(change, each, result)
+    ]
+    if change.before is None:
+        filled = [each for each in places if _was_not_planned(change, each, result)]
+    else:
+        filled = _still_filled(change, record.get("filled", {}), places)
+    return _record({each.label: each.digest for each in filled}, change, record)
 
-    def is_azures(place: Unset) -> bool:
-        if _content(place) in others:
-            return False
-        is_new = witnessed and place.label not in doubtful and _was_not_planned(change, place, result)
-        return is_new or _content(place) in azures
 
-    filled = {each.label: each.digest for each in unset_values(config, result) if is_azures(each)}
-    return _record(filled, change, record)
+def may_learn_from_read(result: Values) -> bool:
+    """Whether a create's answer may omit something to learn: for a set, it repeats what was planned."""
+    return any(isinstance(value, list) and not is_access_name(name) for name, value in result.items())
 
 
 def disowned(change: Change, record: Values) -> Values:
-    """The record without what the configuration now sets, even if it sets the very same value."""
-    filled = record.get("filled", {})
-    unset = {each.label for each in unset_values(change.config or {}, change.before or {})} if filled else ()
+    """The record without what may not be learned, or what the configuration now sets, even to that value."""
+    filled, before = record.get("filled", {}), change.before or {}
+    places = unset_values(change.config or {}, before) if filled else ()
+    valid = {each.label for each in places if each.label in filled and is_learnable(change, each, before)}
     others = {name: part for name, part in record.items() if name not in ("filled", "set")}
-    return others | _record({label: filled[label] for label in filled if label in unset}, change, record)
+    return others | _record({label: filled[label] for label in filled if label in valid}, change, record)
+
+
+def _still_filled(change: Change, known: dict[str, str], places: list[Unset]) -> list[Unset]:
+    """Those of an updated object's places that hold a value learned earlier."""
+    old = list(unset_values(change.config or {}, change.before or {}))
+    azures = {_content(each) for each in old if known.get(each.label) == each.digest}
+    others = {_content(each) for each in old if known.get(each.label) != each.digest}
+    return [
+        each
+        for each in places
+        if _content(each) not in others and (_content(each) in azures or known.get(each.label) == each.digest)
+    ]
+
+
+def _is_kept_in(saved: Values | None, change: Change, place: Unset) -> bool:
+    """A plan that an earlier release saved is applied as it was shown, whatever kind of value it kept."""
+    return occurrences(saved, place.path, place.value) >= occurrences(change.before, place.path, place.value)
 
 
 def _record(filled: dict[str, str], change: Change, previous: Values) -> Values:

@@ -15,6 +15,8 @@ class Scene:
     deletions: Deletions = field(default_factory=Deletions)
     # Our record in the resource's private data.
     record: Values = field(default_factory=dict)
+    # During an apply: the resource's values in the plan that was reviewed.
+    saved: Values | None = None
 
 
 @dataclass(frozen=True)

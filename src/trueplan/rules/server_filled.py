@@ -1,7 +1,9 @@
 """The rule `server-filled`."""
 
+import json
 from collections.abc import Iterable
 
+from trueplan.family.planned import deletions_in
 from trueplan.model.change import Action, Change
 from trueplan.model.context import Context
 from trueplan.model.finding import Filled, Finding, Severity
@@ -21,10 +23,11 @@ class ServerFilled(KeepingRule):
     The provider reads such a value back, finds nothing in the configuration, and plans to remove it at every
     apply, which can replace the resource. But a value that the user has removed looks just the same.
 
-    So trueplan keeps a value only with evidence: it saw Azure return it at an apply that did not set it, the
+    So trueplan keeps a value only with evidence: it saw Azure return it at a create that did not set it, the
     catalog knows that Azure fills it, or `keep` in .trueplan.toml lists it. A learned value is kept only
-    while it is still that value. Without evidence the plan stays as it is, with a warning if the value
-    forces a replacement.
+    while it is still that value. Booleans, overridden defaults, and whatever may grant access or carry
+    traffic are never learned. Without evidence the plan stays as it is, with a warning if the value forces
+    a replacement.
     """
 
     name = "server-filled"
@@ -34,11 +37,12 @@ class ServerFilled(KeepingRule):
         return fills(change, values, scene)
 
     def review(self, plan: Plan, context: Context) -> Iterable[Finding]:
+        deletions = deletions_in(plan, context)
         for change in plan.changes:
             if change.action not in (Action.UPDATE, Action.REPLACE) or not change.is_azurerm:
                 continue
             record = context.witness.record_for(change) if context.witness else {}
-            scene = Scene(context.settings, record=record)
+            scene = Scene(context.settings, deletions, record)
             places = unset_values(change.after or {}, change.before or {})
             if change.action is Action.REPLACE and not is_own_choice(change):
                 forcing = [each for each in places if forces(change, each.path)]
@@ -96,9 +100,9 @@ def _is_secret(change: Change, place: Unset) -> bool:
 def _named(change: Change, place: Unset) -> str:
     if place.key is None:
         return place.attribute
-    return (
-        f"an entry of {place.attribute}" if _is_secret(change, place) else f'{place.attribute}["{place.key}"]'
-    )
+    if _is_secret(change, place):
+        return f"an entry of {place.attribute}"
+    return f"{place.attribute}[{json.dumps(place.key, ensure_ascii=False)}]"
 
 
 def _detail(change: Change, place: Unset, *, certain: bool) -> Filled | None:

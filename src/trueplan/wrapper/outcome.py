@@ -1,6 +1,7 @@
 """Tells the user what a wrapped command corrected and found. Standard output is the engine's alone."""
 
 import contextlib
+import json
 import sys
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING
 from trueplan.azure.ids import fold, short_name
 from trueplan.engine.arguments import REVIEWED, Invocation
 from trueplan.errors import UserError
-from trueplan.model.change import Action
+from trueplan.model.change import Action, Change
 from trueplan.model.finding import Filled, Finding, LostWith, Severity
 from trueplan.model.plan import Plan
 from trueplan.quoting import shell_word
@@ -57,14 +58,15 @@ class Outcome:
         for correction in sorted(journal.corrections):
             if correction.needs_relay:
                 self._needs_relay.add(correction.rule)
+            what = correction.what + self._addresses.key_of(correction)
             # The engine plans each resource again when it applies.
-            if (key := (correction.rule, correction.type, correction.id, correction.what)) in self._told:
+            if (key := (correction.rule, correction.type, correction.id, what)) in self._told:
                 continue
             self._told.add(key)
             address = self._addresses.of(correction)
             name = address or f'{correction.type} "{short_name(correction.id)}"'
-            lines.append((f"{correction.rule}: {correction.what}", name))
-            message = f"trueplan {correction.what}{'' if address else f' ({name})'}."
+            lines.append((f"{correction.rule}: {what}", name))
+            message = f"trueplan {what}{'' if address else f' ({name})'}."
             findings.append(Finding(correction.rule, Severity.NOTE, address, message))
         _sum_up(lines)
         if self.has_reports:
@@ -128,7 +130,9 @@ class _Addresses:
 
     def __init__(self, plan: Plan | None) -> None:
         self._found: dict[tuple[str, str], list[str]] = defaultdict(list)
+        self._stored: dict[tuple[str, str], Change] = {}
         for change in plan.changes if plan else ():
+            self._stored[change.type, change.id] = change
             # What was read as gone, or is about to be adopted, is in the plan as a create, without an ID.
             name = (change.after or {}).get("name") if change.action is Action.CREATE else change.id
             if isinstance(name, str) and not change.deposed:
@@ -140,6 +144,13 @@ class _Addresses:
             if found := self._found.get((correction.type, fold(name))):
                 return found[0] if len(found) == 1 else ""
         return ""
+
+    def key_of(self, correction: "Correction") -> str:
+        """The kept key of a map, in brackets. Only a plan shows whether the map is sensitive."""
+        change = self._stored.get((correction.type, correction.id))
+        if not correction.key or (change and change.is_sensitive((correction.map_name.partition(".")[0],))):
+            return ""
+        return f"[{json.dumps(correction.key, ensure_ascii=False)}]"
 
 
 def _effect(finding: Finding) -> str:
