@@ -12,8 +12,8 @@ from pathlib import Path
 from trueplan.catalog.types import resource_types
 
 _HEADER = """\
-# The API versions at which each type can be read. Written by scripts/api_versions.py from the SDKs that azurerm
-# {release} vendors: the newest that has the call, and a preview only where there is no other.
+# The API versions at which each type can be read. Written by scripts/api_versions.py from the SDKs that
+# azurerm {release} vendors: the newest that has the call, and a preview only where there is no other.
 #
 # get:   for the object itself
 # list:  for its collection, which is its ID without the last name; empty if the SDK has no such call

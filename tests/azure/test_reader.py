@@ -7,7 +7,7 @@ import pytest
 from tests.support.stub_server import Answer, serving
 from trueplan.azure.clouds import named_cloud
 from trueplan.azure.reader import Reader
-from trueplan.model.context import NotCheckedError
+from trueplan.model.context import NotCheckedError, Read
 from trueplan.model.values import UNKNOWN
 from trueplan.sandbox.cloud import SUBSCRIPTION
 
@@ -113,7 +113,7 @@ def test_the_token_goes_to_no_other_host(configure, stub, stub_cloud, authority)
     [
         (Answer(b"<html>"), "did not answer with JSON"),
         (Answer([1]), "did not answer with a list"),
-        (Answer({"value": [7]}), "failed with TypeError"),
+        (Answer({"value": [7]}), "did not answer with a list"),
         (Answer({"value": [], "nextLink": LOCKS}), "lead in a circle"),
         (Answer({"error": {"code": "token=abc"}}, 400), "answered 400$"),
         (Answer({}, 503, (("Retry-After", formatdate(2**33, usegmt=True)),)), "no time to try again"),
@@ -172,3 +172,50 @@ def test_clouds_by_name():
     assert named_cloud("usgovernment").login.endswith(".us")
     with pytest.raises(NotCheckedError, match="not a cloud"):
         named_cloud("german")
+
+
+def test_reads_get_objects_and_listings_once_and_fail_one_by_one(sandbox, configure):
+    group = sandbox.seed_group("rg")
+    rule = sandbox.seed(f"{group}/providers/Microsoft.Insights/webTests/50% of #1")
+    sandbox.fail("GET", "/secret$", 403)
+    provider, reader = configure(), Reader()
+    reads = [Read(provider, path, "2021-04-01") for path in (rule, f"{group}-gone", f"{group}/x/secret")]
+    reads.append(Read(provider, f"{group}/resources", "2021-04-01", is_listing=True))
+
+    found, gone, refused, listed = reader.read(reads).values()
+
+    assert [each["id"] for each in (*found.objects, *listed.objects)] == [rule, rule]
+    assert gone == ([], None)
+    assert refused.failure.status == 403
+    assert len(statuses(sandbox, "/token")) == 1
+    sandbox.clear_log()
+    assert list(reader.read(reads).values()) == [found, gone, refused, listed]
+    assert sandbox.requests == []
+
+
+def test_a_silent_read_holds_up_neither_its_neighbours_nor_a_later_call(sandbox, configure):
+    provider, reader = configure(), Reader(time_limit=3)
+    reads = [Read(provider, sandbox.seed_group(name), "2021-04-01") for name in ("slow", "quick", "later")]
+    sandbox.hang("GET", "/slow$")
+
+    slow, quick = reader.read(reads[:2]).values()
+
+    assert "no answer" in str(slow.failure)
+    assert quick.objects and reader.read(reads[2:])[reads[2]].objects
+
+
+def test_reads_and_pages_are_bounded(sandbox, configure, monkeypatch):
+    monkeypatch.setattr("trueplan.azure.reader.MAX_READS", 2)
+    monkeypatch.setattr("trueplan.azure.listing.MAX_PAGES", 2)
+    groups = [sandbox.seed_group(name) for name in "abc"]
+    sandbox.set_page_size(1)
+    provider = configure()
+    listing = Read(provider, groups[0].rpartition("/")[0], "2021-04-01", is_listing=True)
+
+    pages, first, *rest = (
+        Reader().read([listing, *(Read(provider, each, "2021-04-01") for each in groups)]).values()
+    )
+
+    assert (len(pages.objects), str(pages.failure)) == (2, "a listing has more than 2 pages")
+    assert first.objects
+    assert [str(each.failure) for each in rest] == ["the plan needs more than 2 reads"] * 2

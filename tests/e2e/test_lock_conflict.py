@@ -138,10 +138,10 @@ def test_a_failed_listing_is_reported_and_the_apply_goes_on(workspace, sandbox):
     assert run.text.count("Locks outside the state were not checked: Azure answered 403") == 1
     assert SECRET not in run.text
     assert len(ws.resources()) == 2
-    assert lock_listings(sandbox) == [403]
+    assert lock_listings(sandbox) == [403, 403]
 
     ws.trueplan("plan", "-detailed-exitcode")
-    assert lock_listings(sandbox) == [403]
+    assert lock_listings(sandbox) == [403, 403]
 
 
 def test_a_saved_plan_that_was_not_refreshed_is_applied_as_it_was_judged(locked, sandbox):

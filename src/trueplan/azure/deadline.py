@@ -21,12 +21,12 @@ class OutOfTimeError(NotCheckedError):
 class Deadline:
     def __init__(self, seconds: float) -> None:
         self._end = time.monotonic() + seconds
-        self._expired = OutOfTimeError(f"there was no answer within {seconds:g} seconds")
+        self.expired = OutOfTimeError(f"there was no answer within {seconds:g} seconds")
 
     def remaining(self) -> float:
         """The seconds left. Raises OutOfTimeError if there are none."""
         if (seconds := self._end - time.monotonic()) <= 0:
-            raise self._expired
+            raise self.expired
         return seconds
 
     def run(self, work: Callable[[], T]) -> T:
@@ -50,7 +50,7 @@ class Deadline:
         try:
             outcome = outcomes.get(timeout=self.remaining() + _GRACE)
         except queue.Empty:
-            raise self._expired from None
+            raise self.expired from None
         if isinstance(outcome, NotCheckedError):
             self.remaining()  # A timeout shows as many different failures.
             raise outcome

@@ -1,26 +1,37 @@
-"""Lists a Resource Manager collection, page by page."""
+"""Gets a Resource Manager object, or a collection page by page."""
 
 from collections.abc import Iterator
-from typing import Any
-from urllib.parse import urljoin
+from urllib.parse import quote, urljoin
 
 from urllib3.util import parse_url
 
 from trueplan.azure.clouds import Cloud
 from trueplan.azure.web import Web
-from trueplan.model.context import NotCheckedError
+from trueplan.model.context import NotCheckedError, Read
+from trueplan.model.values import Values, get
+
+MAX_PAGES = 50
 
 
-def list_all(path: str, cloud: Cloud, token: str, web: Web) -> Iterator[Any]:
-    url = cloud.resource_manager + path
-    seen = set()
+def objects_of(read: Read, cloud: Cloud, token: str, web: Web) -> Iterator[Values]:
+    url = f"{cloud.resource_manager}{quote(read.path, safe='/@;=')}?api-version={read.api_version}"
+    seen: set[str] = set()
     while url not in seen:
+        if len(seen) == MAX_PAGES:
+            raise NotCheckedError(f"a listing has more than {MAX_PAGES} pages")
+        try:
+            page = web.json("Azure", url, {"Authorization": f"Bearer {token}"})
+        except NotCheckedError as error:
+            # A subscription that is not found is a failure, not an empty subscription.
+            if error.status == 404 and not seen and "/resourcegroups/" in read.path.lower():
+                return
+            raise
         seen.add(url)
-        page = web.json("Azure", url, {"Authorization": f"Bearer {token}"})
-        if not isinstance(page, dict) or not isinstance(page.get("value"), list):
-            raise NotCheckedError("Azure did not answer with a list")
-        yield from page["value"]
-        if not page.get("nextLink"):
+        objects = get(page, ("value",)) if read.is_listing else [page]
+        if not isinstance(objects, list) or not all(isinstance(each, dict) for each in objects):
+            raise NotCheckedError(f"Azure did not answer with {'a list' if read.is_listing else 'an object'}")
+        yield from objects
+        if not read.is_listing or not page.get("nextLink"):
             return
         url = urljoin(url, page["nextLink"])
         if _origin(url) != _origin(cloud.resource_manager):

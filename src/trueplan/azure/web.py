@@ -44,7 +44,7 @@ class Web:
         while (response := self._send(who, method, url, headers)).status_code != 200:
             refusal = f"{who} answered {_status(response)}"
             if response.status_code not in _PASSING_FAULTS:
-                raise NotCheckedError(refusal)
+                raise NotCheckedError(refusal, response.status_code)
             if (pause := _retry_after(response) or next(pauses, None)) is None:
                 raise NotCheckedError(refusal)
             if pause >= self.deadline.remaining():

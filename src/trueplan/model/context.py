@@ -1,8 +1,8 @@
 """What a review knows besides the plan."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from trueplan.model.change import Change
 from trueplan.model.plan import Plan
@@ -14,9 +14,35 @@ from trueplan.settings import Settings
 class NotCheckedError(Exception):
     """A read of Azure failed. The message says why, and holds no secret."""
 
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status  # Of Resource Manager's answer, if it gave one.
+
+
+class Read(NamedTuple):
+    """A GET of one object, or of all pages of a collection."""
+
+    provider: ProviderConfig  # Whose identity and cloud to use.
+    path: str  # As in an ID, so not URL-encoded. It begins with /subscriptions/.
+    api_version: str
+    is_listing: bool = False
+
+
+class Answer(NamedTuple):
+    """The object, or the collection's members. There are none after a 404 within a resource group.
+
+    A listing that broke off has both fields.
+    """
+
+    objects: Sequence[Values] = ()
+    failure: NotCheckedError | None = None
+
 
 class AzureReader(Protocol):
-    """Reads of Azure, made once for each subscription. Each may raise NotCheckedError."""
+    """Reads of Azure, each made once in a run. All methods but `read` may raise NotCheckedError."""
+
+    def read(self, reads: Iterable[Read]) -> Mapping[Read, Answer]:
+        """An answer for every read. They run in parallel and share limits, so put important ones first."""
 
     def subscription(self, provider: ProviderConfig) -> str:
         """The subscription in which a provider configuration creates resources."""

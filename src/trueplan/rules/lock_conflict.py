@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from trueplan.azure.ids import fold
 from trueplan.model.change import Change
-from trueplan.model.context import Context, NotCheckedError
+from trueplan.model.context import Context
 from trueplan.model.finding import Finding, Severity
 from trueplan.model.plan import Plan
 from trueplan.model.provider import ProviderConfig
 from trueplan.rules.base import Rule
-from trueplan.rules.locks.known import Lock, Locks, locks_in, with_listing
+from trueplan.rules.locks.known import Lock, Locks, locks_in
+from trueplan.rules.locks.listed import group_of, with_azures_locks
 from trueplan.rules.locks.order import Presence, presence
 from trueplan.rules.locks.requests import Request, Traffic
 from trueplan.rules.locks.wording import Conflict, describe
@@ -49,10 +50,10 @@ class LockConflict(Rule):
             locks = managed.get(subscription, [])
             if context.azure:
                 provider = _provider_for(subscription, requests, plan, context)
-                try:
-                    locks = with_listing(locks, context.azure.locks(provider, subscription))
-                except NotCheckedError as error:
-                    failures.append(str(error))
+                changes = {group_of(each.target): each.change for each in requests}
+                groups = {key: context.provider_for(plan, each) for key, each in changes.items() if key}
+                locks, unlisted = with_azures_locks(locks, context.azure, subscription, provider, groups)
+                failures += unlisted
             for conflict in _conflicts(requests, Locks(locks)) if locks else ():
                 conflicts.setdefault(conflict.request.change, []).append(conflict)
 
@@ -67,6 +68,7 @@ class LockConflict(Rule):
                 "",
                 f"Locks outside the state were not checked: {'; '.join(dict.fromkeys(failures))}.",
                 "The check signs in as the provider does, and needs Microsoft.Authorization/locks/read.",
+                unchecked=True,
             )
 
 
