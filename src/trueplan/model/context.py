@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 from trueplan.model.change import Change
 from trueplan.model.plan import Plan
 from trueplan.model.provider import ProviderConfig, Version
+from trueplan.model.rehearsal import Rehearsal
 from trueplan.model.values import Values
 from trueplan.settings import Settings
 
@@ -83,6 +84,8 @@ class Context:
     uncorrected: Callable[[], Plan] | None = None
     # The provider's environment. None in `check`.
     environment: Mapping[str, str] | None = field(default=None, repr=False)
+    # None if the plan was not rehearsed at all.
+    rehearsal: Rehearsal | None = None
 
     def provider_for(self, plan: Plan, change: Change) -> ProviderConfig:
         """The provider configuration of a resource, from the best source at hand."""

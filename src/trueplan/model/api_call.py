@@ -1,0 +1,36 @@
+"""One request that an apply sends to Azure."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+
+class Answered(StrEnum):
+    """Where a rehearsal's answer to a request came from."""
+
+    REAL = "real"  # From Azure, or it follows from what Azure said, as for a child of a missing parent.
+    INVENTED = "invented"  # Imitated: any write, what the rehearsal wrote, keys, and data planes.
+    FAILED = "failed"  # Azure refused the read, or did not answer.
+
+
+@dataclass(frozen=True, slots=True)
+class ApiCall:
+    """A request that a rehearsal observed, or that the catalog predicts."""
+
+    method: str
+    # Without the query. It ends in a resource's ID, or in a collection or an action such as `/powerOff`.
+    path: str
+    # False for GET and HEAD, and for a POST that only reads, such as `listKeys`.
+    is_write: bool = True
+    host: str = ""  # A data plane's host. Empty for Resource Manager.
+    in_destroy: bool = False  # Sent to destroy the stored object, and not to create or update one.
+
+    # Known of an observed call only.
+    answered: Answered | None = None
+    status: int | None = None
+    # A write's JSON. It may hold passwords, so it must never be shown or stored.
+    body: Any = field(default=None, repr=False, compare=False)
+
+    @property
+    def is_observed(self) -> bool:
+        return self.answered is not None
