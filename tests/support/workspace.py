@@ -40,6 +40,10 @@ TRUEPLAN = Path(sys.executable).with_name("trueplan")
 
 _LOCK_FILE = ".terraform.lock.hcl"
 _TIME_LIMIT = 230
+# A short run of the engine and the provider spends much of its time on garbage and on logs that nobody reads.
+_CHEAPER = {"GOGC": "off", "GOMEMLIMIT": "500MiB"} | dict.fromkeys(
+    ("TF_LOG_SDK", "TF_LOG_SDK_PROTO", "TF_LOG_SDK_MUX"), "off"
+)
 _REQUIREMENT = """\
 terraform {
   required_providers {
@@ -124,6 +128,7 @@ class Workspace:
         home = Path(tempfile.mkdtemp(prefix=".home-", dir=directory.parent))
         self.env = {
             **isolated_environment(sandbox, toolchain.provider_mirror(provider), home),
+            **_CHEAPER,
             "TRUEPLAN_ENGINE": str(self.stock.path),
             "TRUEPLAN_CACHE_DIR": str(shared / "cache"),
         }
