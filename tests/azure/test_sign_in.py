@@ -150,13 +150,20 @@ def test_managed_identity_only_when_configured_and_before_the_cli(sandbox, confi
 
 
 def test_the_cli_is_the_default_and_names_the_subscription(configure, lister, az):
-    provider = configure(**NO_SECRET, ARM_USE_CLI="", ARM_SUBSCRIPTION_ID="")
+    provider = configure(**NO_SECRET, ARM_SUBSCRIPTION_ID="")
     assert Reader().subscription(provider) == SUBSCRIPTION
     assert lister(provider) == "cli-user"
     assert lister(configure(**NO_SECRET, use_cli=True)) == "cli-user"
     _, by_tenant, by_subscription = az.read_text().splitlines()
     assert by_tenant.endswith(f"--tenant {TENANT}")
     assert by_subscription.endswith(f"--subscription {SUBSCRIPTION}") and "--tenant" not in by_subscription
+
+
+def test_only_the_argument_turns_the_cli_off(configure, lister, az):
+    with pytest.raises(NotCheckedError, match="no way to sign in"):
+        lister(configure(**NO_SECRET, use_cli=False, ARM_USE_CLI="true"))
+    assert not az.exists()
+    assert lister(configure(**NO_SECRET, ARM_USE_CLI="false")) == "cli-user"
 
 
 def test_without_the_cli_installed(configure, lister):

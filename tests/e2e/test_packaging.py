@@ -3,7 +3,10 @@
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
+
+from packaging.requirements import Requirement
 
 from tests.support.registry import FAMILY, REGISTRY, family
 from tests.support.workspace import Command
@@ -46,3 +49,14 @@ def test_a_plain_install_has_every_file_and_is_enough_to_apply(workspace, sandbo
     replaced = trueplan("apply", "-auto-approve", f"-replace={REGISTRY}")
     assert f"{len(FAMILY)} added, 0 changed, {len(FAMILY)} destroyed" in replaced.text
     assert "with its `demo` extra" in trueplan("demo", code=1).text
+
+
+def test_only_an_intel_mac_is_held_to_a_cryptography_that_has_a_wheel_for_it():
+    declared = map(
+        Requirement, tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    )
+    (held,) = (each for each in declared if each.name == "cryptography")
+    platforms = [("darwin", "x86_64"), ("darwin", "arm64"), ("linux", "x86_64")]
+    applies = [held.marker.evaluate({"sys_platform": os, "platform_machine": cpu}) for os, cpu in platforms]
+    assert applies == [True, False, False]
+    assert "48.0.1" in held.specifier and "49.0.0" not in held.specifier

@@ -1,6 +1,6 @@
 import pytest
 
-from trueplan.engine.lockfile import LOCK_FILE, Locked, read_locked
+from trueplan.engine.lockfile import LOCK_FILE, Locked, locked_version, read_locked
 from trueplan.errors import UserError
 
 SOURCE = "registry.terraform.io/hashicorp/azurerm"
@@ -58,3 +58,12 @@ def test_a_folder_in_its_place(tmp_path):
     (tmp_path / LOCK_FILE).mkdir()
     with pytest.raises(UserError, match="cannot be read"):
         read_locked(tmp_path)
+
+
+def test_the_version_is_the_named_registry_s_or_the_one_that_all_share(tmp_path):
+    tofu = SOURCE.replace("terraform.io", "opentofu.org")
+    assert locked_version(tmp_path) is None
+    read(tmp_path, TEXT)
+    assert locked_version(tmp_path) == locked_version(tmp_path, tofu) == (4, 74, 0)
+    read(tmp_path, TEXT + f'provider "{tofu}" {{\n  version = "3.0.0"\n}}\n')
+    assert (locked_version(tmp_path), locked_version(tmp_path, tofu)) == (None, (3, 0, 0))

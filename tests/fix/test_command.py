@@ -96,3 +96,28 @@ def test_a_plan_without_its_configuration_is_refused(tmp_path):
     write_files(tmp_path, {"plan.json": plan()})
     with pytest.raises(UserError, match="--dir"):
         run(["plan.json"])
+
+
+@pytest.mark.parametrize("has_repository", [False, True])
+@pytest.mark.parametrize("tool", [["git", "apply"], ["patch", "-p1"]])
+def test_a_diff_that_reaches_outside_the_folder_says_where_it_applies(
+    tmp_path, monkeypatch, capfd, tool, has_repository
+):
+    write_files(tmp_path, {"infra/modules/hub.tf": SOURCE, "infra/stacks/dev/plan.json": plan()})
+    if has_repository:
+        subprocess.run(["git", "init", "-q"], check=True)
+    monkeypatch.chdir("infra/stacks/dev")
+    Path("main.tf").symlink_to("../../modules/hub.tf")
+
+    assert run(["plan.json"]) == 0
+
+    diff, notes = capfd.readouterr()
+    base = tmp_path if has_repository else tmp_path / "infra"
+    assert f"Apply it from {base}." in notes
+    subprocess.run(tool, input=diff.encode(), cwd=base, check=True, capture_output=True)
+    assert Path("main.tf").read_text(encoding="utf-8") == FIXED
+
+
+def test_a_folder_is_not_a_plan():
+    with pytest.raises(UserError, match="is a folder, and `fix` works from one plan"):
+        run(["."])

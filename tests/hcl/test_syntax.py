@@ -94,3 +94,25 @@ def test_json_has_the_same_shape():
 
 def test_a_json_syntax_error_has_a_line():
     assert parse_json(b'{\n"resource": {,}\n}').error_line == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("1e3", 1000),
+        ("[1E3, 1e-3, -1e+3]", [1000, 0.001, -1000]),
+        ('["1e3", 1e3]', ["1e3", 1000]),
+        ('"${1e3}"', UNKNOWN),
+        ("<<FIN_É\nété\n1e3\nFIN_É", "été\n1e3\n"),
+        ("<<-終\n  a\n  終", "a\n"),
+        ("a[ * ].b", UNKNOWN),
+        ("{\n  a = b # c\n\n  (d) = 1\n}", UNKNOWN),
+    ],
+)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_valid_syntax_that_the_grammar_lacks_hides_nothing(text, value, line_end):
+    body = parse(f'\ufeffx = {text}\nvariable "après" {{}}\n'.replace("\n", line_end).encode())
+    assert body.error_line is None
+    assert body.attributes["x"].value.text == text.replace("\n", line_end)
+    assert body.literal("x") == (value.replace("\n", line_end) if isinstance(value, str) else value)
+    assert [(each.labels, each.line) for each in body.blocks] == [(("après",), text.count("\n") + 2)]

@@ -13,6 +13,7 @@ from trueplan.model.values import is_unknown
 
 # Every other argument has one variable: ARM_ and its name in capitals.
 _VARIABLES = {
+    "use_cli": (),  # The provider declares ARM_USE_CLI, but the argument's default wins over it.
     "metadata_host": ("ARM_METADATA_HOSTNAME",),
     "oidc_request_url": ("ARM_OIDC_REQUEST_URL", "ACTIONS_ID_TOKEN_REQUEST_URL", "SYSTEM_OIDCREQUESTURI"),
     "oidc_request_token": ("ARM_OIDC_REQUEST_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN", "SYSTEM_ACCESSTOKEN"),

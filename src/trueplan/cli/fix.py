@@ -1,18 +1,18 @@
 """`trueplan fix`: edits the configuration so that the stock engine plans correctly."""
 
+import os
 import sys
 from pathlib import Path
 
 from trueplan.cli.options import Parser, folder, version
-from trueplan.engine.lockfile import read_locked
+from trueplan.engine.lockfile import locked_version, read_locked
 from trueplan.errors import UserError
 from trueplan.fix import patch
-from trueplan.fix.diff import diff
+from trueplan.fix.diff import base_folder, diff
 from trueplan.fix.outcome import Advice
 from trueplan.fix.propose import propose
 from trueplan.hcl.modules import Configuration, configuration_paths
 from trueplan.model.context import Context
-from trueplan.model.provider import parse_version
 from trueplan.report.plain import plain
 from trueplan.review.discovery import configuration_of
 from trueplan.review.sources import load_plan
@@ -21,6 +21,11 @@ from trueplan.settings_file import load_settings
 
 def run(arguments: list[str]) -> int:
     options = _parser().parse_args(arguments)
+    if os.path.isdir(options.plan):  # noqa: PTH112 - Path.is_dir raises on a name that is too long
+        raise UserError(
+            f"{options.plan} is a folder, and `fix` works from one plan.",
+            "Save a plan there with `plan -out=tfplan`, and name that file.",
+        )
     directory = options.dir or configuration_of(options.plan) or Path()
     plan = load_plan(options.plan, directory)
     if not configuration_paths(directory, tofu=True):
@@ -31,7 +36,7 @@ def run(arguments: list[str]) -> int:
     locked = read_locked(directory)
     context = Context(
         settings=load_settings(directory),
-        provider_version=options.provider_version or (parse_version(locked[0].version) if locked else None),
+        provider_version=options.provider_version or locked_version(directory),
     )
     # Whoever has `.tofu` files runs the engine that reads them, unless the lock file is Terraform's.
     tofu = not locked or not all(each.source.startswith("registry.terraform.io/") for each in locked)
@@ -45,6 +50,8 @@ def run(arguments: list[str]) -> int:
     # Bytes, so that the diff keeps each file's line ends and encoding.
     sys.stdout.buffer.write(diff(patches, plan))
     sys.stdout.flush()
+    if not options.write and (base := base_folder(patches)) != Path.cwd():
+        _say(f"Note: The diff reaches outside this folder. Apply it from {base}.")
     for caution in dict.fromkeys(each for edit in proposal.edits for each in edit.cautions):
         _say(f"Note: {caution}")
     for advice in proposal.advice:

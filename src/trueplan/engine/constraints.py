@@ -1,6 +1,5 @@
 """Checks the locked provider version against the configuration. The engine skips this for a relay."""
 
-import json
 import operator
 import re
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from trueplan.engine.lockfile import Locked
 from trueplan.errors import UserError
-from trueplan.hcl.modules import data_directory, read_module
+from trueplan.hcl.modules import UnparsedFileError, installed_modules, read_module
 from trueplan.model.provider import parse_version
 
 _CONSTRAINT = re.compile(r"\s*(=|!=|>=|<=|>|<|~>)?\s*v?((\d+(?:\.\d+){0,2})(?:-[\w.-]+)?)(?:\+\S+)?\s*")
@@ -18,10 +17,17 @@ _PROVIDER_BLOCK = re.compile(rb'"provider"\s*:|\bprovider\s+"?[\w-]+"?\s*\{')
 
 
 def check_constraints(root: Path, locked: Locked, *, tofu: bool) -> None:
-    modules = _installed_modules(root)
+    """Raises UnparsedFileError where a syntax error may hide a constraint."""
+    modules = {"": root} | {key: each.directory for key, each in installed_modules(root).items()}
     declared = cache(lambda directory: list(_declared(directory, locked.source, tofu=tofu)))
     for key, directory in modules.items():
-        for constraints in declared(directory):
+        try:
+            found = declared(directory)
+        except UnparsedFileError:
+            if _is_called(key, modules, tofu=tofu):
+                raise
+            continue
+        for constraints in found:
             if not satisfies(locked.version, constraints) and _is_called(key, modules, tofu=tofu):
                 raise UserError(
                     f"The lock file selects azurerm {locked.version}, which does not match the version "
@@ -53,15 +59,6 @@ def satisfies(version: str, constraints: str) -> bool:
     return True
 
 
-def _installed_modules(root: Path) -> dict[str, Path]:
-    """Each module's folder by the dotted calls that lead to it. The root module has the empty key."""
-    try:
-        records = json.loads((data_directory(root) / "modules" / "modules.json").read_bytes())["Modules"]
-        return {"": root} | {str(each["Key"]): root / each["Dir"] for each in records if each["Key"]}
-    except (OSError, ValueError, KeyError, TypeError):
-        return {"": root}
-
-
 def _is_called(key: str, modules: dict[str, Path], *, tofu: bool) -> bool:
     """`init` keeps the record of a module whose call has been removed."""
     if not key:
@@ -70,7 +67,9 @@ def _is_called(key: str, modules: dict[str, Path], *, tofu: bool) -> bool:
     if caller not in modules or not _is_called(caller, modules, tofu=tofu):
         return False
     files = read_module(modules[caller], tofu=tofu, containing=name.encode())
-    return any(file.body.find("module", name) for file in files)
+    if any(file.body.find("module", name) for file in files):
+        return True
+    return any(file.whole_body().find("module", name) for file in files)
 
 
 def _declared(directory: Path, source: str, *, tofu: bool) -> Iterator[str]:
@@ -83,7 +82,7 @@ def _declared(directory: Path, source: str, *, tofu: bool) -> Iterator[str]:
             b"version" in file.source and _PROVIDER_BLOCK.search(file.source)
         ):
             continue
-        for terraform in file.body.find("terraform"):
+        for terraform in file.whole_body().find("terraform"):
             for block in terraform.body.find("required_providers"):
                 required |= {name: each.literal for name, each in block.body.attributes.items()}
         for block in file.body.find("provider"):

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from trueplan.errors import UserError
-from trueplan.hcl.syntax import parse
-from trueplan.model.provider import parse_version
+from trueplan.hcl.syntax import Block, parse
+from trueplan.model.provider import Version, parse_version
 
 LOCK_FILE = ".terraform.lock.hcl"
 _ATTRIBUTES = {"version", "constraints", "hashes"}
@@ -21,17 +21,8 @@ class Locked:
 def read_locked(directory: Path) -> list[Locked]:
     """Empty if there is no lock file, or no azurerm in it."""
     path = directory / LOCK_FILE
-    try:
-        body = parse(path.read_bytes())
-    except (FileNotFoundError, NotADirectoryError):
-        return []
-    except OSError as error:
-        raise UserError(f"{path} cannot be read: {error.strerror}.", "Make it a readable file.") from error
-    if body.error_line is not None:
-        raise _damaged(path, f"a syntax error near line {body.error_line}")
     found: list[Locked] = []
-    for block in body.find("provider"):
-        source = "".join(block.labels).lower()
+    for source, block in _entries(path):
         if source.split("/")[1:] != ["hashicorp", "azurerm"]:
             continue
         version = block.body.literal("version")
@@ -47,6 +38,31 @@ def read_locked(directory: Path) -> list[Locked]:
             raise _damaged(path, f"a second entry for azurerm in line {block.line}")
         found.append(Locked(source, version, tuple(hashes)))
     return found
+
+
+def locked_version(directory: Path, source: str = "") -> Version | None:
+    """The version of `source` if that is locked. Otherwise, the one on which all entries agree."""
+    locked = read_locked(directory)
+    named = [each for each in locked if each.source == source]
+    versions = {parse_version(each.version) for each in named or locked}
+    return versions.pop() if len(versions) == 1 else None
+
+
+def azurerm_sources(directory: Path) -> list[str]:
+    """Every locked provider of the type azurerm, from any registry and namespace."""
+    return [source for source, _ in _entries(directory / LOCK_FILE) if source.endswith("/azurerm")]
+
+
+def _entries(path: Path) -> list[tuple[str, Block]]:
+    try:
+        body = parse(path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise UserError(f"{path} cannot be read: {error.strerror}.", "Make it a readable file.") from error
+    if body.error_line is not None:
+        raise _damaged(path, f"a syntax error near line {body.error_line}")
+    return [("".join(block.labels).lower(), block) for block in body.find("provider")]
 
 
 def _damaged(path: Path, problem: str) -> UserError:

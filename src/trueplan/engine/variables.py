@@ -16,6 +16,7 @@ from trueplan.model.values import Values
 
 _AUTOMATIC = ("terraform.tfvars", "terraform.tfvars.json", "*.auto.tfvars", "*.auto.tfvars.json")
 _SETTINGS = re.compile(rb"^\s*(encryption|backend)\b", re.MULTILINE)
+_EPHEMERAL = re.compile(rb"\bephemeral\s*=")
 _REFERENCE = re.compile(r"\bvar\.([\w-]+)")
 
 
@@ -52,6 +53,13 @@ def repeated_variables(root: Path, environment: Mapping[str, str], *, tofu: bool
         for name, each in sorted(declared.items())
     ]
     return variables if any(each.ephemeral or each.early for each in variables) else []
+
+
+def require_parsed(root: Path, *, tofu: bool) -> None:
+    """Raises UnparsedFileError where a syntax error may hide a variable that each stage must be given."""
+    for file in read_module(root, tofu=tofu):
+        if _EPHEMERAL.search(file.source) or (tofu and _SETTINGS.search(file.source)):
+            file.whole_body()
 
 
 def given_variables(invocation: Invocation, environment: Mapping[str, str]) -> set[str]:

@@ -19,6 +19,8 @@ class Patch(NamedTuple):
     path: Path
     old: bytes
     new: bytes
+    # The lines of each edited block, in the old file and in the new. All other lines are the same.
+    blocks: tuple[tuple[range, range], ...] = ()
 
 
 def patches(edits: list[Edit]) -> list[Patch]:
@@ -37,9 +39,14 @@ def _patch(path: Path, edits: list[Edit]) -> Patch:
     for span, rewrite in dict.fromkeys((edit.declaration.block.span, edit.rewrite) for edit in edits):
         text = blocks.get(span, old[span.start : span.end])
         blocks[span] = rewrite(text, _line_end(text, usual))
-    parts, position = [], 0
+    parts, lines = [], []
+    position = old_line = new_line = 0
     for span in sorted(blocks):
         parts += [old[position : span.start], blocks[span]]
+        kept = old.count(b"\n", position, span.start)
+        old_start, new_start = old_line + kept, new_line + kept
+        old_line, new_line = old_start + old.count(b"\n", *span), new_start + blocks[span].count(b"\n")
+        lines.append((range(old_start, old_line + 1), range(new_start, new_line + 1)))
         position = span.end
     new = b"".join(parts) + old[position:]
     if (line := parse(new).error_line) is not None:
@@ -47,7 +54,7 @@ def _patch(path: Path, edits: list[Edit]) -> Patch:
             f"The edit would break line {line} of {path}, so nothing was changed.",
             "Run the engine's `fmt` on the file and try again, and report this as a fault in trueplan.",
         )
-    return Patch(path, old, new)
+    return Patch(path, old, new, tuple(lines))
 
 
 def _line_end(text: bytes, default: bytes) -> bytes:

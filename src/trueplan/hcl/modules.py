@@ -7,7 +7,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
+from trueplan.errors import UserError
 from trueplan.hcl.addresses import parse_address
 from trueplan.hcl.json_syntax import parse_json
 from trueplan.hcl.syntax import Block, Body, parse
@@ -26,6 +28,12 @@ class File:
     def body(self) -> Body:
         return parse_json(self.source) if self.is_json else parse(self.source)
 
+    def whole_body(self) -> Body:
+        """For a check that must miss nothing. Raises UnparsedFileError if a part could not be read."""
+        if self.body.error_line is not None:
+            raise UnparsedFileError(self)
+        return self.body
+
     @property
     def is_json(self) -> bool:
         return self.path.suffix == ".json"
@@ -33,6 +41,35 @@ class File:
     @property
     def is_override(self) -> bool:
         return _is_override(self.path.name)
+
+
+class UnparsedFileError(UserError):
+    def __init__(self, file: File) -> None:
+        super().__init__(
+            f"trueplan cannot parse line {file.body.error_line} of {file.path}, and so cannot check the "
+            "version constraints or ephemeral variables in that file.",
+            "Reword that line, or move its block to a file of its own, and please report it. To run without "
+            "trueplan, set TRUEPLAN_DISABLE=all.",
+        )
+        self.file = file
+
+
+class InstalledModule(NamedTuple):
+    source: str
+    directory: Path
+
+
+def installed_modules(root: Path) -> dict[str, InstalledModule]:
+    """What `init` has recorded, by the dotted calls that lead to each module. A removed call may stay."""
+    try:
+        records = json.loads((data_directory(root) / "modules" / "modules.json").read_bytes())["Modules"]
+        return {
+            str(each["Key"]): InstalledModule(str(each.get("Source", "")), root / each["Dir"])
+            for each in records
+            if each["Key"]
+        }
+    except (OSError, ValueError, KeyError, TypeError):
+        return {}
 
 
 def configuration_paths(directory: Path, *, tofu: bool = False) -> list[Path]:
@@ -121,9 +158,8 @@ class Configuration:
         if source is None or (installed := self._installed.get(".".join(calls))) is None:
             return None
         # A source that is computed from variables may still be a local one.
-        installed_from, directory = installed
-        downloaded = caller.downloaded or not installed_from.startswith(_LOCAL_PREFIXES)
-        return self._read(self.root.directory / directory, downloaded=downloaded)
+        downloaded = caller.downloaded or not installed.source.startswith(_LOCAL_PREFIXES)
+        return self._read(installed.directory, downloaded=downloaded)
 
     def modules(self) -> Iterator[tuple[tuple[str, ...], Module]]:
         """Every module whose source is at hand, with the calls that lead to it."""
@@ -157,14 +193,8 @@ class Configuration:
         return self._by_directory[directory]
 
     @cached_property
-    def _installed(self) -> dict[str, tuple[str, str]]:
-        """The source and the folder of each module that `init` has recorded."""
-        manifest = data_directory(self.root.directory) / "modules" / "modules.json"
-        try:
-            records = json.loads(manifest.read_bytes())["Modules"]
-            return {each["Key"]: (str(each["Source"]), str(each["Dir"])) for each in records}
-        except (OSError, ValueError, KeyError, TypeError):
-            return {}
+    def _installed(self) -> dict[str, InstalledModule]:
+        return installed_modules(self.root.directory)
 
 
 def _is_override(name: str) -> bool:

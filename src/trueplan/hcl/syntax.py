@@ -8,6 +8,7 @@ import tree_sitter_hcl
 from tree_sitter import Language, Node, Parser
 
 from trueplan.hcl.expressions import Expression, Span, children, span_of, text_of
+from trueplan.hcl.grammar_gaps import respellings
 from trueplan.hcl.strings import unquote
 from trueplan.model.values import UNKNOWN
 
@@ -61,7 +62,7 @@ class Block:
 
 def parse(source: bytes) -> Body:
     """Never raises: a syntax error is reported in `Body.error_line`."""
-    root = Parser(_language()).parse(source).root_node
+    root = _tree(source)
     try:
         body = _body(root)
     except RecursionError:
@@ -70,6 +71,16 @@ def parse(source: bytes) -> Body:
     if root.has_error or children(root, "object"):
         body.error_line = _line(_first_error(root))
     return body
+
+
+def _tree(source: bytes) -> Node:
+    for buffer in map(bytearray, respellings(source)):
+        root = Parser(_language()).parse(buffer).root_node
+        # A node reads its text from this buffer when asked, so it gives the user's own.
+        buffer[:] = source
+        if not root.has_error:
+            break
+    return root
 
 
 @cache

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from trueplan.catalog.registration import Automatic, automatic_namespaces, namespaces_for
-from trueplan.engine.lockfile import read_locked
+from trueplan.engine.lockfile import locked_version
 from trueplan.errors import UserError
 from trueplan.hcl.modules import Configuration, Module
-from trueplan.model.provider import ProviderConfig, Version, parse_version
+from trueplan.model.provider import ProviderConfig, Version
 from trueplan.model.values import Values
 from trueplan.unclash.state import Registration
 
@@ -59,10 +59,7 @@ class Selector:
         return automatic_namespaces(ProviderConfig(values, os.environ), version)
 
     def _locked_version(self, source: str) -> Version:
-        locked = sorted(
-            read_locked(self.configuration.root.directory), key=lambda each: each.source != source
-        )
-        if locked and (version := parse_version(locked[0].version)):
+        if version := locked_version(self.configuration.root.directory, source):
             return version
         raise UserError(
             "No lock file says which version of azurerm this configuration uses.",

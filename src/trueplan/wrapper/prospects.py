@@ -1,19 +1,24 @@
 """Whether corrections can apply in a folder."""
 
 import os
+import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
 from trueplan.engine.arguments import Invocation
 from trueplan.engine.constraints import check_constraints
 from trueplan.engine.find import Engine
+from trueplan.engine.handover import cannot_start
 from trueplan.engine.installed import Installed, find_installed
-from trueplan.engine.lockfile import LOCK_FILE, read_locked
+from trueplan.engine.lockfile import LOCK_FILE, Locked, azurerm_sources, read_locked
 from trueplan.engine.overrides import overridden_by
 from trueplan.engine.remote import FORCE_LOCAL, runs_remotely
-from trueplan.hcl.modules import data_directory
+from trueplan.engine.variables import require_parsed
+from trueplan.hcl.modules import File, UnparsedFileError, data_directory
 
 _USE_CHECK = "Review its plan with `trueplan check` instead."
+_PUBLIC = ("registry.terraform.io/hashicorp/azurerm", "registry.opentofu.org/hashicorp/azurerm")
+_SYNTAX_ERROR = 2  # The exit code of `fmt`.
 
 
 class Uncorrected(NamedTuple):
@@ -34,13 +39,55 @@ def assess(
     if override := overridden_by(os.environ, tofu=engine.is_tofu):
         return Uncorrected(f"azurerm is overridden by {override}", _USE_CHECK)
     installed = find_installed(root, data_directory(root), tofu=engine.is_tofu)
+    if installed is None and (foreign := other_azurerm(root, None)):
+        return foreign
     if installed is None:
         reason = "no azurerm provider is locked and installed here"
         return Uncorrected(reason, "If the configuration uses it, run `trueplan init`.", surprising=False)
     if constraints:
-        check_constraints(root, installed.locked, tofu=engine.is_tofu)
+        _check_source(engine, root, installed.locked)
     installed.verify()
     return installed
+
+
+def other_azurerm(root: Path, relayed: Locked | None) -> Uncorrected | None:
+    """The installed providers of the type azurerm that the engine runs by itself."""
+    others = [
+        source
+        for source in azurerm_sources(root)
+        if (not relayed or source != relayed.source)
+        # The entry that the other engine added to a shared lock file is not used.
+        and not source.endswith(_PUBLIC)
+        and any((data_directory(root) / "providers" / source).glob("*/*"))
+    ]
+    if not others:
+        return None
+    only = relayed.source if relayed else "hashicorp/azurerm"
+    return Uncorrected(
+        f"the provider {' and '.join(others)} is not {only}",
+        f"{_USE_CHECK} If it is a copy, name hashicorp/azurerm as the source and install it from a mirror.",
+    )
+
+
+def _check_source(engine: Engine, root: Path, locked: Locked) -> None:
+    try:
+        check_constraints(root, locked, tofu=engine.is_tofu)
+        require_parsed(root, tofu=engine.is_tofu)
+    except UnparsedFileError as error:
+        # The engine reports a real syntax error better, and runs nothing after one.
+        if not _engine_rejects(engine, error.file):
+            raise
+
+
+def _engine_rejects(engine: Engine, file: File) -> bool:
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("TF_CLI_ARGS")}
+    try:
+        done = subprocess.run(
+            [engine.path, "fmt", "-"], input=file.source, env=environment, capture_output=True
+        )
+    except OSError as error:
+        raise cannot_start(engine, error) from error
+    return file.is_json or done.returncode == _SYNTAX_ERROR
 
 
 def _remote(engine: Engine, root: Path, invocation: Invocation | None) -> Uncorrected | None:

@@ -27,7 +27,7 @@ def run_wrapped(engine: Engine, arguments: list[str]) -> int:
     from trueplan.wrapper.commands import run_command
     from trueplan.wrapper.json_into import one_event_file
     from trueplan.wrapper.outcome import tell_uncorrected
-    from trueplan.wrapper.prospects import Uncorrected, assess
+    from trueplan.wrapper.prospects import Uncorrected, assess, other_azurerm
     from trueplan.wrapper.runner import Runner
 
     settings = load_settings(invocation.directory)
@@ -36,6 +36,8 @@ def run_wrapped(engine: Engine, arguments: list[str]) -> int:
     if isinstance(found, Uncorrected):
         tell_uncorrected(invocation, found)
         return hand_over(engine, arguments)
+    if other := other_azurerm(invocation.directory, found.locked):
+        print(f"trueplan: some resources get no corrections: {other.reason}. {other.remedy}", file=sys.stderr)
     try:
         with Supervisor() as supervisor:
             supervisor.resume()

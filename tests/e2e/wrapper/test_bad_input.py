@@ -101,3 +101,22 @@ def test_variables_that_cannot_be_read(light):
 
     assert "TF_CLI_ARGS cannot be read" in refusal(ws, env={"TF_CLI_ARGS": "-var 'open"})
     assert "not a JSON object" in refusal(ws, env={"TF_REATTACH_PROVIDERS": json.dumps([1])})
+
+
+def test_nothing_hides_behind_syntax_that_is_hard_to_parse(light):
+    hard = "locals {\n  a = 1e3\n  b = <<É\nx\nÉ\n}\n"
+    ephemeral = 'variable "key" {\n  ephemeral = true\n}\n'
+    ws = light(hard + OLDER)
+    assert "Inconsistent dependency lock file" in ws.stock("plan", code=1).text
+    assert '"~> 3.0"' in refusal(ws)
+
+    marker = "A" * 300  # The engine takes it, and our parser does not.
+    for hidden in (OLDER, ephemeral):
+        (ws.directory / "main.tf").write_text(f"locals {{\n  a = <<{marker}\nx\n{marker}\n}}\n{hidden}")
+        assert "cannot parse line" in refusal(ws)
+
+    (ws.directory / "main.tf").write_text("locals {\n  a = = 1\n}\n" + OLDER)
+    assert "Invalid expression" in ws.trueplan("plan", code=1).text
+
+    (ws.directory / "main.tf").write_text(hard + ephemeral + DATA)
+    assert "1 added" in ws.trueplan("apply", "-auto-approve", "-var=key=a").text
