@@ -132,8 +132,11 @@ def test_an_update_holds_a_subnet_only_if_it_waits_for_the_replacement():
     ("settings", "errors"),
     [
         (Settings(), {"azurerm_virtual_network.main": ERROR}),
-        (Settings({"blocked-delete": "warning"}), {"azurerm_virtual_network.main": ERROR}),
-        (Settings({"blocked-delete": "off"}), {"azurerm_virtual_network.main": "lost-child error"}),
+        (
+            Settings({"blocked-delete": "warning"}),
+            {"azurerm_virtual_network.main": ERROR, "azurerm_private_endpoint.link": "lost-child error"},
+        ),
+        (Settings({"blocked-delete": "off"}), {"azurerm_private_endpoint.link": "lost-child error"}),
         (
             Settings(waivers=(Waiver("blocked-delete", "*", "Known."),)),
             {"azurerm_private_endpoint.link": "lost-child error"},

@@ -288,13 +288,11 @@ def test_a_workspace_is_purged_by_default_in_version_3_only(version, is_lost):
     assert bool(review(parent, child, version=version)) is is_lost
 
 
-def test_a_correction_never_purges_a_vault_that_its_group_would_delete_softly():
+def test_a_vault_is_replaced_with_its_group_as_no_delete_purges_it():
     group = replaced(kin.group())
     vault = corrected(kin.vault(group))
 
-    assert "would also purge it" in review(group, vault, asked=[vault], provider=kin.UNGUARDED)[-1].message
-    vault.reason = "replace_by_request"
-    assert review(group, vault, asked=[vault], provider=kin.UNGUARDED) == []
+    assert verdicts(review(group, vault, asked=[vault], provider=kin.UNGUARDED)) == {vault.address: NOTE}
 
 
 def test_a_blob_is_lost_with_the_group_of_its_account():

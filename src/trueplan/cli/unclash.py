@@ -9,11 +9,11 @@ from pathlib import Path
 from trueplan.catalog.registration import MODES
 from trueplan.cli.options import Parser, positive, version
 from trueplan.engine.find import find_engine
+from trueplan.engine.state_commands import StateCommands
 from trueplan.errors import UserError
 from trueplan.quoting import shell_word
 from trueplan.unclash.backup import Backups, find_manifests
 from trueplan.unclash.batch import Batch, Job
-from trueplan.unclash.commands import StateCommands
 from trueplan.unclash.outcome import Outcome, Status
 from trueplan.unclash.release import Release
 from trueplan.unclash.restore import restore_job

@@ -1,4 +1,4 @@
-"""Updates our records in the state that a saved plan holds."""
+"""What trueplan reads from the archive of a saved plan, and adds to it. An encrypted plan is no archive."""
 
 import base64
 import shutil
@@ -13,6 +13,42 @@ from trueplan.model.values import Values
 from trueplan.plugin.private import with_record
 
 _STATE = "tfstate"
+# The engines pass over a member that they do not know.
+_MARK = "trueplan/{}.json"
+_MARK_FORMAT = 1
+
+
+class _Mark(msgspec.Struct):
+    version: int
+    addresses: list[str]
+
+
+def prior_state(plan_file: Path) -> bytes | None:
+    return _member(plan_file, _STATE)
+
+
+def write_mark(plan_file: Path, name: str, addresses: list[str]) -> None:
+    """Keep a list of resources in a plan, for its apply."""
+    if zipfile.is_zipfile(plan_file):
+        with zipfile.ZipFile(plan_file, "a") as archive:
+            archive.writestr(_MARK.format(name), msgspec.json.encode(_Mark(_MARK_FORMAT, addresses)))
+
+
+def read_mark(plan_file: Path, name: str) -> list[str] | None:
+    """None if the plan has none, or none that this release can read."""
+    try:
+        mark = msgspec.json.decode(_member(plan_file, _MARK.format(name)) or b"", type=_Mark)
+    except msgspec.DecodeError:
+        return None
+    return mark.addresses if mark.version == _MARK_FORMAT else None
+
+
+def _member(plan_file: Path, name: str) -> bytes | None:
+    try:
+        with zipfile.ZipFile(plan_file) as archive:
+            return archive.read(name)
+    except (zipfile.BadZipFile, KeyError):
+        return None
 
 
 def store_records(plan_file: Path, records: Mapping[tuple[str, str], Values]) -> None:

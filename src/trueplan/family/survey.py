@@ -30,19 +30,12 @@ class Survey:
         )
 
     @cached_property
-    def dragged(self) -> list[Change]:
-        """What is destroyed only because of our replacements, and that Azure would have kept.
+    def only_ours(self) -> list[Change]:
+        """What the plan destroys and the stock engine's would not: our replacements, and what follows them.
 
         A replaced child's attributes become unknown, which can force the replacement of whatever reads them.
         """
-        return [
-            change
-            for change in self.plan.changes
-            if change.deletes
-            and not self.uncorrected(change).deletes
-            and not is_added(change, self.context)
-            and not self.losses.is_certain(change)
-        ]
+        return [each for each in self.plan.changes if each.deletes and not self.uncorrected(each).deletes]
 
     @cached_property
     def holds(self) -> list[Hold]:

@@ -45,7 +45,9 @@ class Journal:
             return self._served[provider]
 
     def provider_for(self, change: Change) -> ProviderConfig | None:
-        found = [provider for provider, served in self._served.items() if served.includes(change)]
+        with self._lock:
+            known = list(self._served.items())
+        found = [provider for provider, served in known if served.includes(change)]
         return found[0] if len(found) == 1 else None
 
     def record_for(self, change: Change) -> Values:

@@ -48,10 +48,16 @@ _MESSAGES: dict[str, dict[str, tuple[int, str]]] = {
     "ConfigureResponse": {"diagnostics": (1, "[Diagnostic]")},
     "TypedRequest": {"type_name": (1, "string")},
     "UpgradeResponse": {"state": (1, "Value")},
-    "Imported": {"state": (2, "Value")},
+    "ImportRequest": {"type_name": (1, "string"), "id": (2, "string")},
+    "Imported": {"state": (2, "Value"), "private": (3, "bytes")},
     "ImportResponse": {"resources": (1, "[Imported]"), "diagnostics": (2, "[Diagnostic]")},
     "ReadRequest": {"type_name": (1, "string"), "state": (2, "Value"), "private": (3, "bytes")},
-    "ReadResponse": {"state": (1, "Value"), "diagnostics": (2, "[Diagnostic]"), "private": (3, "bytes")},
+    "ReadResponse": {
+        "state": (1, "Value"),
+        "diagnostics": (2, "[Diagnostic]"),
+        "private": (3, "bytes"),
+        "identity": (5, "bytes"),
+    },
     "ChangeRequest": {
         "type_name": (1, "string"),
         "prior": (2, "Value"),
@@ -71,6 +77,7 @@ _MESSAGES: dict[str, dict[str, tuple[int, str]]] = {
         "private": (2, "bytes"),
         "diagnostics": (3, "[Diagnostic]"),
         "legacy": (4, "bool"),
+        "identity": (5, "bytes"),
     },
 }
 

@@ -19,9 +19,12 @@ from trueplan.plugin.keeping import Keeper, forces_replacement
 from trueplan.plugin.private import read_record, with_record
 from trueplan.plugin.stage import Stage
 from trueplan.rules.failure import blaming
+from trueplan.rules.id_spelling import IdSpelling
 from trueplan.rules.lost_child import LostChild
 
 Send = Callable[[bytes], bytes]
+
+_WARNINGS_SHOWN = 5
 
 
 class Planner:
@@ -81,8 +84,10 @@ class Planner:
         """A tainted resource, and the second half of any replacement, is planned as if it were new."""
         served = self._journal.served_by(provider)
         served.add_created(resource_type, planned)
-        if self._stage.replaces and self._stage.settings.enabled(LostChild.name):
-            with blaming(LostChild.name):
+        # id-spelling leaves alone what names a replaced resource.
+        rule = next(filter(self._stage.settings.enabled, (LostChild.name, IdSpelling.name)), None)
+        if self._stage.replaces and rule:
+            with blaming(rule):
                 for stored in served.named_by(resource_type, config):
                     # The first half of a replacement saw the refreshed values, which are the better ones.
                     noted = any(map(self._deletions.at, keys(stored)))
@@ -97,10 +102,14 @@ class Planner:
         response.requires_replace.add().steps.add(name="id")
         self._journal.replacements.add((change.type, change.id))
         # The engine folds warnings that have the same summary.
+        named = f"{_named(change)} is replaced with {_named(parent)}"
+        is_many = len(self._journal.replacements) > _WARNINGS_SHOWN
+        summary = "more children are replaced with their parents" if is_many else named
         response.diagnostics.add(
             severity=messages.WARNING,
-            summary=f"{LostChild.name}: {_named(change)} is replaced with {_named(parent)}",
-            detail=f"Azure deletes this resource when its parent is replaced:\n  {parent.id}\n"
+            summary=f"{LostChild.name}: {summary}",
+            detail=f"Azure deletes {_named(change) if is_many else 'this resource'} when its parent is "
+            f"replaced:\n  {parent.id}\n"
             f"So trueplan replaces it too. `trueplan explain {LostChild.name}` says more.",
         )
 

@@ -57,6 +57,7 @@ class Relay:
     def close(self) -> None:
         if self._server:
             self._server.stop()
+            self._corrector.finish()
             self.failures = self._server.failures
         self._listener.close()
         self.stack_traces = [trace for pool in list(self._pools.values()) for trace in pool.end()]

@@ -13,6 +13,7 @@ from trueplan.plugin.journal import Journal
 from trueplan.plugin.planning import Planner
 from trueplan.plugin.pool import Pool, Provider
 from trueplan.plugin.registering import Registrar
+from trueplan.plugin.skipping import Skipper
 from trueplan.plugin.stage import Stage
 from trueplan.rules.registration_clash import REGISTRATION_TYPE, RegistrationClash
 
@@ -37,6 +38,7 @@ class Corrector:
         self._stage = stage
         self._planner = Planner(stage, self.journal, deletions)
         self._applier = Applier(stage, self.journal, deletions)
+        self._skipper = Skipper(stage.children, self.journal) if stage.children else None
         self._registrars: dict[Provider, Registrar] = {}
         self._lock = threading.Lock()
 
@@ -54,8 +56,14 @@ class Corrector:
             return reading.read(self._stage, self.journal, send, data)
         if method == messages.APPLY:
             read = partial(provider.client.call, messages.READ, seconds=_OWN_READ_SECONDS)
-            return self._applier.apply(provider.config, send, data, read)
+            apply = partial(self._applier.apply, provider.config, send, read=read)
+            return self._skipper.apply(provider, apply, data) if self._skipper else apply(data)
         return send(data)
+
+    def finish(self) -> None:
+        """The engine has ended, and the providers are about to."""
+        if self._skipper:
+            self._skipper.finish()
 
     def _register(self, provider: Provider, method: str, data: bytes) -> bytes:
         with self._lock:

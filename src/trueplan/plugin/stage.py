@@ -1,10 +1,14 @@
 """What the relay is told about one run of the engine."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from trueplan.model.provider import Version
 from trueplan.model.values import Values
 from trueplan.settings import Settings
+
+if TYPE_CHECKING:
+    from trueplan.rules.kin.progress import Progress
 
 
 @dataclass(frozen=True)
@@ -17,3 +21,5 @@ class Stage:
     cascades: bool = True
     # For an apply, the planned values by type and ID. The engine plans again and expects the same.
     planned: dict[tuple[str, str], Values] | None = field(default=None, repr=False)
+    # For an apply that replaces children with their parent.
+    children: "Progress | None" = field(default=None, repr=False)

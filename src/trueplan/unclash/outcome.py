@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
+from trueplan.engine.state_commands import LockedError
 from trueplan.errors import UserError
-from trueplan.unclash.commands import LockedError
 from trueplan.unclash.state import Registration
 
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
 
+from trueplan.engine.state_commands import StateCommands
 from trueplan.errors import UserError
 from trueplan.unclash.backup import Backups
 from trueplan.unclash.batch import Job
-from trueplan.unclash.commands import StateCommands
 from trueplan.unclash.outcome import Outcome, Status
 from trueplan.unclash.selection import Selector
 from trueplan.unclash.state import Registration, State

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from trueplan.engine.state_commands import StateCommands
 from trueplan.errors import UserError
 from trueplan.unclash import backup
 from trueplan.unclash.batch import Job
-from trueplan.unclash.commands import StateCommands
 from trueplan.unclash.outcome import Outcome, Status, failure
 from trueplan.unclash.state import State
 

@@ -1,22 +1,25 @@
 """The wrapped commands."""
 
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 from trueplan.engine.arguments import REVIEWED, VARIABLE_FLAGS
 from trueplan.engine.dialogue import Dialogue
 from trueplan.errors import UserError
+from trueplan.hcl.modules import data_directory
 from trueplan.model.plan import Plan
 from trueplan.wrapper import saved
 from trueplan.wrapper.answers import Answers
-from trueplan.wrapper.outcome import Outcome
+from trueplan.wrapper.outcome import Outcome, tell
 from trueplan.wrapper.reviewer import Reviewer
 from trueplan.wrapper.runner import Runner
 from trueplan.wrapper.streams import apply_output
 
 if TYPE_CHECKING:
     from trueplan.plugin.journal import Journal
+    from trueplan.rules.kin.recovery import Recovery
 
 _NO_CHANGES, _FAILED, _CHANGES = 0, 1, 2
 # A saved plan has these built in.
@@ -68,7 +71,10 @@ class _ReviewedCommand:
         named = invocation.value("out")
         accepted = False
         try:
-            code = self._make_plan(invocation.without("out", "detailed-exitcode"), kept=bool(named)).code
+            code, plan = self._make_plan(invocation.without("out", "detailed-exitcode"), kept=bool(named))
+            self._recovery.remind(plan)
+            if named and code == _CHANGES and plan and self._reviewer.context:
+                self._recovery.mark(plan, self._reviewer.context)
             accepted = code in (_NO_CHANGES, _CHANGES)
         finally:
             if named:
@@ -85,6 +91,7 @@ class _ReviewedCommand:
         is_destroy = invocation.command == "destroy"
         planning = [*invocation.without(*_APPLYING_FLAGS), *(["-destroy"] if is_destroy else [])]
         code, plan = self._make_plan(planning, kept=True)
+        self._recovery.remind(plan)
         if code not in (_NO_CHANGES, _CHANGES):
             return code
         if code == _CHANGES and not invocation.switch("auto-approve") and not self._approved():
@@ -96,6 +103,7 @@ class _ReviewedCommand:
         saved.take(file, self._file)
         self._answers.ask()
         plan = self._reviewer.read(self._file, self._invocation.operands[0])
+        self._recovery.remind(plan)
         if not self._outcome.tell_findings(self._reviewer.judge(plan, None, [])):
             return _FAILED
         return self._apply(self._invocation.without(), plan, None)
@@ -135,10 +143,28 @@ class _ReviewedCommand:
             ) from error
 
     def _apply(self, flags: list[str], plan: Plan | None, read: Callable[[IO[bytes]], None] | None) -> int:
-        stage = self._runner.stage(planned=_planned_values(plan))
-        ran = self._runner.run(["apply", *flags, str(self._file)], stage, read=read)
+        with self._recovery.applying(plan, self._reviewer.context) as children:
+            stage = self._runner.stage(planned=_planned_values(plan), children=children)
+            ran = self._runner.run(["apply", *flags, str(self._file)], stage, read=read)
+        if ran.code == 0:
+            self._recovery.tidy()
         self._outcome.tell_corrections(ran.journal)
         return ran.code
+
+    @cached_property
+    def _recovery(self) -> "Recovery":
+        """Imported late, so that the engine starts while the rules load."""
+        from trueplan.engine.storage import Storage
+        from trueplan.rules.kin.recovery import Recovery
+
+        runner, directory = self._runner, self._invocation.directory
+        storage = Storage(
+            runner.engine.path,
+            self._invocation,
+            self._file,
+            lambda: (self._answers.for_show, runner.extra_environment),
+        )
+        return Recovery(storage, (directory, data_directory(directory)), tell)
 
     def _destroys(self) -> bool:
         return self._invocation.command == "destroy" or self._invocation.switch("destroy")

@@ -35,6 +35,15 @@ def tell_uncorrected(invocation: Invocation, why: "Uncorrected") -> None:
     _publish(report, summary=why.surprising)
 
 
+def tell(text: str, snippet: str = "") -> None:
+    """A sentence, and lines to paste."""
+    from trueplan.report.plain import plain
+
+    _say_plainly(text)
+    if snippet:
+        _say("\n".join(["", *map(plain, snippet.splitlines()), ""]))
+
+
 class Outcome:
     def __init__(self, invocation: Invocation, settings: Settings) -> None:
         self._invocation = invocation

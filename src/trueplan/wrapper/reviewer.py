@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from trueplan.errors import UserError
+from trueplan.model.context import Context
 from trueplan.model.finding import Finding
 from trueplan.model.plan import Plan
 from trueplan.wrapper.answers import Answers
@@ -28,6 +29,8 @@ class Reviewer:
     def __init__(self, runner: Runner, answers: Answers) -> None:
         self._runner = runner
         self._answers = answers
+        # That of the last review.
+        self.context: Context | None = None
 
     def read(self, file: Path, name: str = "the plan") -> Plan:
         arguments = ["show", "-json", "-no-color", *self._answers.for_show, str(file)]
@@ -45,11 +48,10 @@ class Reviewer:
     def judge(self, plan: Plan, journal: "Journal | None", flags: list[str]) -> list[Finding]:
         """`journal` and `flags` are those of the run that made the plan, if it was ours."""
         from trueplan.azure.reader import Reader
-        from trueplan.model.context import Context
         from trueplan.review.judge import judge
 
         runner = self._runner
-        context = Context(
+        self.context = Context(
             runner.settings,
             runner.version,
             wrapped=True,
@@ -59,7 +61,7 @@ class Reviewer:
             uncorrected=cache(partial(self._without_replacements, plan, flags)) if journal else None,
             environment=runner.environment,
         )
-        return judge(plan, context)
+        return judge(plan, self.context)
 
     def _without_replacements(self, plan: Plan, flags: list[str]) -> Plan:
         """Plan again with `lost-child` adding nothing. The first plan's variables answer any prompt."""

@@ -1,14 +1,14 @@
-"""Findings that keep our own replacements from destroying more than Azure would."""
+"""Findings that keep our own replacements from causing a delete that the stock engine would not send."""
 
 from collections.abc import Iterator
 
-from trueplan.family.fate import Deletion
+from trueplan.family.planned import is_added
 from trueplan.family.survey import Survey
 from trueplan.model.change import Change
 from trueplan.model.finding import Finding, Severity
 from trueplan.quoting import shell_flag
 from trueplan.rules.blocked_delete import BlockedDelete
-from trueplan.rules.kin.refusals import hold_finding
+from trueplan.rules.kin.skipped import goes_with_parent
 
 
 def harm_findings(rule: str, survey: Survey, excused: set[Change]) -> Iterator[Finding]:
@@ -30,29 +30,28 @@ def harm_findings(rule: str, survey: Survey, excused: set[Change]) -> Iterator[F
                 f"To replace it anyway, add {shell_flag('replace', change.address)}. "
                 f"Or set TRUEPLAN_DISABLE={rule}.",
             )
-        elif Deletion(change, context.provider_for(survey.plan, change), context.provider_version).purges:
-            yield error(
-                change,
-                "Azure deletes it with its group, but softly. Replacing it would also purge it.",
-                f"To purge it, add {shell_flag('replace', change.address)}. To have it recovered instead, "
-                "turn its purge off in the provider's features.",
-            )
 
+    # blocked-delete stops the plan for these, with the same remedy.
     explained = set(excused)
-    for hold in survey.holds:
-        address = hold.parent.change.address
-        waived = any(each.covers(BlockedDelete.name, address) for each in context.settings.waivers)
-        if hold.harmful and not waived:
-            explained.update(hold.holders)
-            if not context.settings.enabled(BlockedDelete.name):
-                yield hold_finding(rule, hold)
+    if context.settings.levels.get(BlockedDelete.name, "error") == "error":
+        for hold in survey.holds:
+            address = hold.parent.change.address
+            if hold.fate.certain and not any(
+                each.covers(BlockedDelete.name, address) for each in context.settings.waivers
+            ):
+                explained.update(hold.holders)
 
-    for change in survey.dragged:
-        if change not in explained:
-            yield error(
-                change,
-                "It would be replaced only because it reads a lost child that trueplan replaces. Azure would "
-                "not have deleted it.",
-                f"To replace it too, add {shell_flag('replace', change.address)}. To keep it, add the "
-                "attribute that forces its replacement to ignore_changes.",
-            )
+    for change in survey.only_ours:
+        if change in explained or is_added(change, context) or goes_with_parent(change, survey):
+            continue
+        why = (
+            "trueplan cannot hold back another provider's delete"
+            if change in survey.losses.of
+            else "Azure would not have deleted it"
+        )
+        yield error(
+            change,
+            f"It would be replaced only because it reads a lost child that trueplan replaces. {why}.",
+            f"To replace it too, add {shell_flag('replace', change.address)}. To keep it, add the "
+            "attribute that forces its replacement to ignore_changes.",
+        )

@@ -4,7 +4,8 @@ import os
 import re
 import subprocess
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from trueplan.errors import UserError
@@ -34,6 +35,9 @@ class StateCommands:
     directory: Path
     timeout: int
     lock_timeout: int = 0
+    leading: tuple[str, ...] = ()  # Words before the command.
+    push_flags: tuple[str, ...] = ()
+    environment: Mapping[str, str] = field(default_factory=dict, repr=False)  # Further variables.
 
     def workspaces(self) -> list[str]:
         try:
@@ -63,18 +67,19 @@ class StateCommands:
 
     def push(self, workspace: str, state: bytes) -> None:
         """The engine refuses it if the stored state has another lineage, or has moved on meanwhile."""
-        self._run(workspace, "state", "push", f"-lock-timeout={self.lock_timeout}s", "-", stdin=state)
+        flags = (f"-lock-timeout={self.lock_timeout}s", *self.push_flags)
+        self._run(workspace, "state", "push", *flags, "-", stdin=state)
 
     def _run(self, workspace: str | None, *arguments: str, stdin: bytes = b"") -> bytes:
         environment = {name: value for name, value in os.environ.items() if name not in _UNWANTED}
-        environment |= {"TF_INPUT": "0", "CHECKPOINT_DISABLE": "1"}
+        environment |= {**self.environment, "TF_INPUT": "0", "CHECKPOINT_DISABLE": "1"}
         if workspace:
             # Unlike `workspace select`, this leaves the user's selection alone.
             environment["TF_WORKSPACE"] = workspace
         command = " ".join(arguments[:2])
         try:
             done = subprocess.run(
-                [self.engine, *arguments],
+                [self.engine, *self.leading, *arguments],
                 cwd=self.directory,
                 env=environment,
                 input=stdin,

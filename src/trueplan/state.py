@@ -1,0 +1,82 @@
+"""A state, as `state pull` prints it."""
+
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import msgspec
+
+from trueplan.errors import UserError
+from trueplan.hcl.strings import quote
+
+_STATE_VERSION = 4
+
+Json = dict[str, Any]
+
+
+class Instance(NamedTuple):
+    """One object of a managed resource."""
+
+    resource: Json
+    stored: Json
+
+    @property
+    def type(self) -> str:
+        return str(self.resource["type"])
+
+    @property
+    def attributes(self) -> Json:
+        return self.stored.get("attributes") or self.stored.get("attributes_flat") or {}
+
+    @property
+    def id(self) -> str:
+        return str(self.attributes.get("id"))
+
+    @property
+    def deposed(self) -> bool:
+        """Whether it awaits deletion. It then shares the address of its successor."""
+        return "deposed" in self.stored
+
+    @property
+    def address(self) -> str:
+        block = ".".join(filter(None, (self.resource.get("module"), self.type, self.resource["name"])))
+        key = self.stored.get("index_key")
+        return block if key is None else f"{block}[{quote(key) if isinstance(key, str) else key}]"
+
+
+class State:
+    def __init__(self, data: bytes) -> None:
+        try:
+            # Decimal keeps every digit of a number.
+            decoder = msgspec.json.Decoder(float_hook=Decimal)
+            self._document: Json = decoder.decode(data) if data.strip() else {"version": _STATE_VERSION}
+            readable = self._document["version"] == _STATE_VERSION
+        except (ValueError, TypeError, KeyError, msgspec.DecodeError):
+            readable = False
+        if not readable:
+            raise UserError(
+                f"This is not a state of format {_STATE_VERSION}.",
+                "See what `state pull` prints: a script around the engine must not add to it.",
+            )
+
+    @property
+    def lineage(self) -> str:
+        return str(self._document.get("lineage", ""))
+
+    def instances(self) -> Iterator[Instance]:
+        for resource in self._document.get("resources") or ():
+            if resource["mode"] == "managed":
+                yield from (Instance(resource, each) for each in resource.get("instances") or ())
+
+    def adding(self, instances: Iterable[Instance]) -> bytes:
+        """The next version of this state, with instances of an earlier one added."""
+        resources = {_identity(each): each for each in self._document.get("resources") or ()}
+        for resource, stored in instances:
+            holder = resources.get(_identity(resource), {**resource, "instances": []})
+            resources[_identity(resource)] = {**holder, "instances": [*holder["instances"], stored]}
+        changed = {"serial": self._document["serial"] + 1, "resources": [*resources.values()]}
+        return msgspec.json.Encoder(decimal_format="number").encode(self._document | changed)
+
+
+def _identity(resource: Json) -> tuple[str, ...]:
+    return tuple(resource.get(part, "") for part in ("module", "mode", "type", "name"))
