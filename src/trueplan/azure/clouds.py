@@ -1,14 +1,19 @@
 """Where a provider configuration signs in, and where its Resource Manager is."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 from trueplan.azure.web import Web
 from trueplan.model.context import NotCheckedError
 
 
-class Cloud(NamedTuple):
+@dataclass(frozen=True)
+class Cloud:
     login: str
     resource_manager: str
+    # What a metadata host said. None for a cloud that the provider knows by name.
+    metadata: Mapping[str, Any] | None = field(default=None, compare=False)
 
 
 _PUBLIC = Cloud("https://login.microsoftonline.com", "https://management.azure.com")
@@ -28,8 +33,8 @@ def named_cloud(environment: str) -> Cloud:
 
 def described_cloud(metadata_host: str, web: Web) -> Cloud:
     url = f"https://{metadata_host}/metadata/endpoints?api-version=2022-09-01"
-    match web.json("the metadata host", url, {}):
+    match metadata := web.json("the metadata host", url, {}):
         case {"authentication": {"loginEndpoint": str(login)}, "resourceManager": str(manager)}:
             if login.startswith("https://") and manager.startswith("https://"):
-                return Cloud(login.rstrip("/"), manager.rstrip("/"))
+                return Cloud(login.rstrip("/"), manager.rstrip("/"), metadata)
     raise NotCheckedError("the metadata host did not name HTTPS endpoints for sign-in and Resource Manager")

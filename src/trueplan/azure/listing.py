@@ -34,12 +34,12 @@ def objects_of(read: Read, cloud: Cloud, token: str, web: Web) -> Iterator[Value
         if not read.is_listing or not page.get("nextLink"):
             return
         url = urljoin(url, page["nextLink"])
-        if _origin(url) != _origin(cloud.resource_manager):
+        if origin(url) != origin(cloud.resource_manager):
             raise NotCheckedError("the next page is on another host, which must not get the token")
     raise NotCheckedError("Azure's pages lead in a circle")
 
 
-def _origin(url: str) -> tuple[object, ...]:
+def origin(url: str) -> tuple[object, ...]:
     # The parser that will make the connection, so that the two cannot disagree about the host.
     parts = parse_url(url)
     return parts.scheme, parts.host, parts.port or 443

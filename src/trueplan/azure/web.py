@@ -5,7 +5,7 @@ import ipaddress
 import json
 import re
 import ssl
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from pathlib import Path
 from time import sleep
 from typing import Any
@@ -39,9 +39,25 @@ class Web:
         self.session.mount("http://", adapter)
 
     def json(self, who: str, url: str, headers: Mapping[str, str], method: str = "GET") -> Any:
-        """The answer of a server, which messages call `who`. Redirects are not followed."""
+        """The answer of a server, which messages call `who`."""
+        try:
+            return json.loads(self.request(who, method, url, headers).content)
+        except ValueError:
+            raise NotCheckedError(f"{who} did not answer with JSON") from None
+
+    def request(
+        self,
+        who: str,
+        method: str,
+        url: str,
+        headers: Mapping[str, str],
+        *,
+        body: Any = None,
+        expected: Container[int] = (200,),
+    ) -> requests.Response:
+        """A response with an expected status. Passing faults are retried, and redirects are not followed."""
         pauses = iter(_PAUSES)
-        while (response := self._send(who, method, url, headers)).status_code != 200:
+        while (response := self._send(who, method, url, headers, body)).status_code not in expected:
             refusal = f"{who} answered {_status(response)}"
             if response.status_code not in _PASSING_FAULTS:
                 raise NotCheckedError(refusal, response.status_code)
@@ -50,14 +66,13 @@ class Web:
             if pause >= self.deadline.remaining():
                 raise NotCheckedError(f"{refusal}, and there was no time to try again")
             sleep(pause)
-        try:
-            return json.loads(response.content)
-        except ValueError:
-            raise NotCheckedError(f"{who} did not answer with JSON") from None
+        return response
 
-    def _send(self, who: str, method: str, url: str, headers: Mapping[str, str]) -> requests.Response:
+    def _send(
+        self, who: str, method: str, url: str, headers: Mapping[str, str], body: Any
+    ) -> requests.Response:
         try:
-            return self.session.request(method, url, headers=dict(headers), allow_redirects=False)
+            return self.session.request(method, url, headers=dict(headers), json=body, allow_redirects=False)
         except requests.exceptions.SSLError:
             raise NotCheckedError(f"no trusted TLS connection could be made to {who}") from None
         except requests.RequestException:

@@ -1,0 +1,43 @@
+"""The requests that the twin saw while the provider worked on one resource."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from trueplan.model.api_call import ApiCall
+from trueplan.rehearsal.source import Account
+
+# The longest wait for a run of equal answers that the provider ends by itself takes about 20 reads.
+_MOST_REPEATS = 30
+
+
+@dataclass(eq=False)
+class CallLog:
+    account: Account
+    # The names and the parts of IDs and addresses in the resource's values, in lower case.
+    words: frozenset[str] = field(default=frozenset(), repr=False)
+    calls: list[ApiCall] = field(default_factory=list)
+    requests: int = 0  # Sign-ins and polls too.
+    # Why a read of Azure failed, if one did.
+    failure: str = ""
+    # Whether it holds a call that may be another resource's.
+    is_ambiguous: bool = False
+    # Called when a request starts to wait for Azure.
+    on_waiting: Callable[[], None] = lambda: None
+    _repeats: Counter[tuple[str, str]] = field(default_factory=Counter)
+
+    @property
+    def has_written(self) -> bool:
+        return any(call.is_write for call in self.calls)
+
+    def add(self, call: ApiCall) -> None:
+        """A read that repeats the last call is a poll, and is left out."""
+        if call.is_write:
+            self._repeats.clear()
+        if call.is_write or self.calls[-1:] != [call]:
+            self.calls.append(call)
+
+    def polls_in_vain(self, host: str, path: str) -> bool:
+        """Count a read. Between two writes its answer stays the same, however often it is asked for."""
+        self._repeats[host, path] += 1
+        return self._repeats[host, path] > _MOST_REPEATS

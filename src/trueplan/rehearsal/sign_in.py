@@ -1,0 +1,76 @@
+"""The twin's metadata and tokens. A token names the user, and is good for nothing but the twin."""
+
+import base64
+import time
+from collections.abc import Mapping
+
+import msgspec
+
+from trueplan.emulator.hosts import PUBLIC_SUFFIXES
+from trueplan.emulator.messages import Json, Response
+from trueplan.rehearsal.source import Account
+
+# In place of a metadata host's own, which may be on loopback, where the provider would not use a proxy.
+MANAGER_HOST = "management.azure.invalid"
+_LOGIN_HOST = "login.microsoftonline.invalid"
+_LIFETIME = 24 * 3600
+
+_GOVERNMENT = {
+    "acrLoginServer": "azurecr.us",
+    "appConfiguration": "azconfig.azure.us",
+    "keyVaultDns": "vault.usgovcloudapi.net",
+    "mhsmDns": "managedhsm.usgovcloudapi.net",
+    "storage": "core.usgovcloudapi.net",
+    "sqlServerHostname": "database.usgovcloudapi.net",
+    "synapseAnalytics": "dev.azuresynapse.usgovcloudapi.net",
+}
+_CHINA = {
+    "acrLoginServer": "azurecr.cn",
+    "appConfiguration": "azconfig.azure.cn",
+    "keyVaultDns": "vault.azure.cn",
+    "mhsmDns": "managedhsm.azure.cn",
+    "storage": "core.chinacloudapi.cn",
+    "sqlServerHostname": "database.chinacloudapi.cn",
+    "synapseAnalytics": "dev.azuresynapse.azure.cn",
+}
+_SUFFIXES = {
+    **dict.fromkeys(("usgovernment", "usgovernmentl4", "usgovernmentl5", "dod"), _GOVERNMENT),
+    "china": _CHINA,
+}
+
+
+def suffixes(account: Account) -> dict[str, str]:
+    """The endings of host names in the account's real cloud."""
+    if account.metadata is None:
+        return PUBLIC_SUFFIXES | _SUFFIXES.get(account.environment.lower(), {})
+    return PUBLIC_SUFFIXES | dict(account.metadata.get("suffixes") or {})
+
+
+def metadata(account: Account) -> Json:
+    """The real cloud's metadata, with the twin as its sign-in service and Resource Manager."""
+    real = account.metadata or {}
+    return {
+        **real,
+        "resourceManager": f"https://{MANAGER_HOST}",
+        "microsoftGraphResourceId": f"https://{MANAGER_HOST}",
+        "authentication": {**real["authentication"], "loginEndpoint": f"https://{_LOGIN_HOST}"},
+    }
+
+
+def token(account: Account, client_id: str) -> Response:
+    """Where a signature would be, the token has the client ID that it was issued to."""
+    claims = {**account.claims, "exp": int(time.time()) + _LIFETIME}
+    issued = f"{_encoded({'alg': 'HS256', 'typ': 'JWT'})}.{_encoded(claims)}.{client_id}"
+    return Response(200, {"access_token": issued, "token_type": "Bearer", "expires_in": _LIFETIME})
+
+
+def client_id_in(headers: Mapping[str, str]) -> str:
+    """The client ID in a request's token, or else its partner ID, which is set to the same."""
+    scheme, _, credential = headers.get("Authorization", "").partition(" ")
+    if scheme == "Bearer":
+        return credential.rpartition(".")[2]
+    return headers.get("User-Agent", "").rpartition(" pid-")[2]
+
+
+def _encoded(part: Json) -> str:
+    return base64.urlsafe_b64encode(msgspec.json.encode(part)).decode().rstrip("=")

@@ -1,0 +1,158 @@
+"""The twin: a local Azure that reads through to the real one, and keeps every write to itself."""
+
+import asyncio
+import secrets
+import uuid
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from trueplan.azure.ids import fold
+from trueplan.emulator.documents import dig
+from trueplan.emulator.gateway import Gateway
+from trueplan.emulator.messages import ArmError, Json, Request, Response, answering
+from trueplan.emulator.signin import is_token_request
+from trueplan.model.api_call import Answered, ApiCall
+from trueplan.model.context import NotCheckedError
+from trueplan.rehearsal import sign_in
+from trueplan.rehearsal.call_log import CallLog
+from trueplan.rehearsal.overlay import Overlay
+from trueplan.rehearsal.read_through import Answer, ReadThrough, keep_real_values
+from trueplan.rehearsal.reads import Reads
+from trueplan.rehearsal.source import Account, Reply
+
+_METADATA = "/metadata/endpoints"
+_OPERATIONS = "/operations/"
+_ONE_PAGE = 1 << 30
+_NEVER = 24 * 3600
+
+
+class Twin(Gateway):
+    """It is reached only as a proxy, with a password, and never passes a connection on.
+
+    Requests name no resource address. So each provider call that runs beside another signs in with a client
+    ID of its own, and its token says whose log a request belongs in.
+    """
+
+    def __init__(self) -> None:
+        self._overlay = Overlay()
+        super().__init__(self._overlay, refuses=False, password=secrets.token_urlsafe())
+        self.routes.clear()
+        self.cloud.page_size = _ONE_PAGE
+        self.cloud.policies.append(self._keep_real_values)
+        self.requests = 0
+        self._reads = Reads()
+        self._accounts: dict[str, Account] = {}
+        self._logs: dict[str, CallLog] = {}
+        self._loop: asyncio.AbstractEventLoop | None = None
+
+    @property
+    def waits_for_azure(self) -> bool:
+        return self._reads.waiting > 0
+
+    def new_client_id(self, account: Account) -> str:
+        self._accounts[client_id := str(uuid.uuid4())] = account
+        return client_id
+
+    def record(self, client_id: str, log: CallLog | None) -> None:
+        """Put a client's requests in a log from now on. Without one, the client can only sign in."""
+        others = {each: kept for each, kept in self._logs.items() if each != client_id}
+        self._logs = others | {client_id: log} if log else others
+
+    def forget_writes(self) -> None:
+        """Be as Azure is again. No request may be under way."""
+        self.cloud.store = self._overlay = Overlay()
+
+    def catch_up(self) -> None:
+        """Wait until the server has had a turn to take the requests that have arrived."""
+        if self._loop:
+            asyncio.run_coroutine_threadsafe(asyncio.sleep(0), self._loop).result(timeout=10)
+
+    async def handle(self, request: Request) -> Response:
+        self._loop = asyncio.get_running_loop()
+        self.requests += 1
+        if response := self._sign_in(request):
+            return response
+        if not (logs := self._logs_for(request)):
+            return ArmError(403, "NotRehearsed", "No rehearsal expects this request.").response()
+        for log in logs:
+            log.requests += 1
+            log.is_ambiguous |= len(logs) > 1
+        if not request.is_write and logs[0].polls_in_vain(request.host, request.path):
+            return Response(delay=_NEVER)
+        try:
+            response, answered = await self._answer(logs[0], request)
+        except Exception as error:
+            response, answered = self.failed(request, error), Answered.INVENTED
+        # A challenge to sign in is no call of its own.
+        if response.status != 401 and not request.path.startswith(_OPERATIONS):
+            host = "" if self.is_control_plane(request) else request.host
+            body = request.body if request.is_write else None
+            call = ApiCall(
+                request.method,
+                request.path,
+                request.is_write,
+                host,
+                answered=answered,
+                status=response.status,
+                body=body if isinstance(body, dict) else None,
+            )
+            for log in logs:
+                log.add(call)
+        self.requests += 1
+        return response
+
+    def failed(self, request: Request, error: Exception) -> Response:
+        """Nothing is logged, because an error's text may quote a body."""
+        return ArmError(400, "TwinError", f"The twin failed with {type(error).__name__}.").response()
+
+    def _sign_in(self, request: Request) -> Response | None:
+        if is_token_request(request.path):
+            client_id = str(dig(request.body, "client_id"))
+            if client_id in self._accounts:
+                return sign_in.token(self._accounts[client_id], client_id)
+        elif account := self._accounts.get(request.path.removesuffix(_METADATA).removeprefix("/")):
+            return Response(200, sign_in.metadata(account))
+        return None
+
+    def _logs_for(self, request: Request) -> list[CallLog]:
+        """A request that is signed with a key has no client ID, and goes by the names in its address."""
+        logs, client_id = self._logs, sign_in.client_id_in(request.headers)
+        if client_id in self._accounts or self.is_control_plane(request):
+            return [logs[client_id]] if client_id in logs else []
+        names = {request.host.partition(".")[0], *fold(request.path).split("/")}
+        matches = {log: len(names & log.words) for log in logs.values()}
+        best = max(matches.values(), default=0)
+        return [log for log, count in matches.items() if count == best]
+
+    async def _answer(self, log: CallLog, request: Request) -> Answer:
+        imitate = partial(self._imitate, log.account)
+        if not self.is_control_plane(request) or request.path.startswith(_OPERATIONS):
+            return imitate(request), Answered.INVENTED
+        try:
+            return await ReadThrough(self._overlay, partial(self._ask, log), imitate).answer(request)
+        except NotCheckedError as error:
+            log.failure = log.failure or str(error)
+            # The provider would retry a 429 or a 500 for minutes.
+            return ArmError(
+                403, "NotRead", f"trueplan could not read this: {error}."
+            ).response(), Answered.FAILED
+
+    async def _ask(self, log: CallLog, method: str, path: str, query: Mapping[str, str], body: Any) -> Reply:
+        return await self._reads.reply(log.account.source, method, path, query, body, log.on_waiting)
+
+    def _imitate(self, account: Account, request: Request) -> Response:
+        self.cloud.suffixes = sign_in.suffixes(account)
+        if self.is_control_plane(request):
+            self.cloud.url = f"https://{request.host}"
+        if "Authorization" in request.headers:
+            request.client = account.claims["oid"]
+        response = self.answer(request)
+        response.delay = 0
+        return response
+
+    def _keep_real_values(self, resource: Json) -> None:
+        request, path = answering.get(), resource["id"]
+        is_target = request is not None and fold(request.path) == fold(path)
+        if request and is_target and self._overlay.is_loaded(path) and (real := self._overlay.get(path)):
+            keep_real_values(resource, real, request.body)

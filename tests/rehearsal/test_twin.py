@@ -1,0 +1,191 @@
+"""The twin over the sandbox, which plays Azure, with a plain HTTP client in place of the provider."""
+
+import base64
+import json
+from pathlib import Path
+
+import pytest
+import requests
+
+from trueplan.model.api_call import Answered
+from trueplan.model.context import NotCheckedError
+from trueplan.model.provider import ProviderConfig
+from trueplan.rehearsal.call_log import CallLog
+from trueplan.rehearsal.twin import Twin
+from trueplan.rehearsal.upstream import signed_in
+from trueplan.sandbox import CLIENT, SUBSCRIPTION, TENANT
+
+REAL, INVENTED, FAILED = Answered
+GROUP = f"/subscriptions/{SUBSCRIPTION}/resourceGroups/rg"
+NETWORKS = f"{GROUP}/providers/Microsoft.Network/virtualNetworks"
+NAME_CHECK = f"/subscriptions/{SUBSCRIPTION}/providers/Microsoft.Web/checkNameAvailability"
+
+
+class Client:
+    def __init__(self, twin, account, words=()):
+        self.log = CallLog(account, frozenset(words))
+        client_id = twin.new_client_id(account)
+        twin.record(client_id, self.log)
+        self.session = requests.Session()
+        self.session.trust_env = False
+        self.session.proxies = dict.fromkeys(("http", "https"), twin.server.proxy_url)
+        self.session.verify = str(twin.server.certificate)
+        form = {"client_id": client_id, "client_secret": "none"}
+        signed = self.session.post("https://login.microsoftonline.invalid/t/oauth2/v2.0/token", data=form)
+        self.token = signed.json()["access_token"]
+
+    def __call__(self, method, path, body=None):
+        """The status, the body and where they came from."""
+        response = self.session.request(
+            method,
+            f"https://management.azure.invalid{path}?api-version=2024-01-01",
+            json=body,
+            headers={"Authorization": f"Bearer {self.token}"},
+        )
+        return response.status_code, response.content and response.json(), self.log.calls[-1].answered
+
+    def names(self, collection):
+        return sorted(each["name"] for each in self("GET", collection)[1]["value"])
+
+
+@pytest.fixture
+def account(sandbox):
+    sandbox.seed_group("rg")
+    return signed_in(ProviderConfig({}, sandbox.environment()), Path())
+
+
+@pytest.fixture
+def twin(sandbox):
+    running = Twin()
+    running.start()
+    yield running
+    running.close()
+    assert not sandbox.writes
+
+
+@pytest.fixture
+def client(twin, account):
+    return Client(twin, account)
+
+
+def test_a_read_is_azures_own_answer_and_is_made_once(sandbox, client):
+    network = sandbox.seed(f"{NETWORKS}/a", {"location": "westeurope"})
+    sandbox.clear_log()
+
+    assert client("GET", network) == client("GET", network) == (200, sandbox.get(network), REAL)
+    assert client("GET", f"{NETWORKS}/missing")[::2] == (404, REAL)
+    assert len(sandbox.requests) == 2
+
+
+def test_writes_stay_in_the_twin_and_show_in_objects_listings_and_parents(sandbox, client):
+    sandbox.set_page_size(1)
+    for name in "abc":
+        sandbox.seed(f"{NETWORKS}/{name}", {"properties": {"subnets": [{"name": "old"}, {"name": "kept"}]}})
+
+    client("DELETE", f"{NETWORKS}/b")
+    client("PUT", f"{NETWORKS}/d", {"location": "westeurope"})
+    client("DELETE", f"{NETWORKS}/a/subnets/old")
+    client("PUT", f"{NETWORKS}/a/subnets/new", {})
+    client("PATCH", f"{NETWORKS}/c", {"tags": {"a": "b"}})
+
+    assert client.names(NETWORKS) == client.names(f"{GROUP}/resources") == ["a", "c", "d"]
+    assert client.names(f"{NETWORKS}/a/subnets") == ["kept", "new"]
+    _, network, answered = client("GET", f"{NETWORKS}/a")
+    assert ([each["name"] for each in network["properties"]["subnets"]], answered) == (
+        ["kept", "new"],
+        INVENTED,
+    )
+    _, network, _ = client("GET", f"{NETWORKS}/c")
+    assert (network["tags"], len(network["properties"]["subnets"])) == ({"a": "b"}, 2)
+    assert client("GET", f"{NETWORKS}/b/subnets/kept")[0] == 404
+
+
+def test_azure_is_not_asked_about_what_lies_below_something_new(sandbox, client):
+    client("PUT", f"{GROUP}2", {"location": "westeurope"})
+    sandbox.clear_log()
+
+    assert client("GET", f"{GROUP}2/providers/Microsoft.Network/virtualNetworks/a")[::2] == (404, REAL)
+    assert not sandbox.requests
+
+
+def test_an_update_keeps_what_azure_made_up(sandbox, client):
+    body = {"identity": {"type": "SystemAssigned"}}
+    factory = sandbox.seed(f"{GROUP}/providers/Microsoft.DataFactory/factories/a", body)
+    sandbox.edit(factory, lambda stored: stored["identity"].update(principalId="the real one"))
+
+    client("PUT", factory, {**body, "tags": {"a": "b"}})
+
+    assert client("GET", factory)[1]["identity"]["principalId"] == "the real one"
+
+
+def test_no_write_is_refused(sandbox, client):
+    sandbox.add_lock(GROUP, "ReadOnly")
+
+    assert client("PUT", f"{NETWORKS}/missing/subnets/a", {})[0] in (200, 201)
+    assert client("DELETE", GROUP)[0] in (200, 202)
+
+
+def test_only_a_name_check_is_posted_to_azure_and_no_key_is_fetched(sandbox, client):
+    site = sandbox.seed(f"{GROUP}/providers/Microsoft.Web/sites/app", {"location": "westeurope"})
+    sandbox.clear_log()
+
+    assert client("POST", NAME_CHECK, {"name": "app"})[2] is REAL
+    for method, action in (("POST", "listKeys"), ("GET", "listKeys"), ("GET", "sharedKey"), ("POST", "stop")):
+        assert client(method, f"{site}/{action}")[2] is INVENTED
+
+    assert [(each.method, each.path) for each in sandbox.requests] == [("POST", NAME_CHECK), ("GET", site)]
+
+
+def test_the_name_of_what_the_twin_deleted_is_not_checked_in_azure(sandbox, client):
+    client("DELETE", sandbox.seed(f"{GROUP}/providers/Microsoft.Web/sites/app", {"location": "westeurope"}))
+
+    _, answer, answered = client("POST", NAME_CHECK, {"name": "app"})
+
+    assert (answer["nameAvailable"], answered) == (True, INVENTED)
+
+
+@pytest.mark.parametrize("method", ["PUT", "PATCH", "DELETE", "POST"])
+def test_the_reader_sends_no_write(sandbox, account, method):
+    with pytest.raises(NotCheckedError, match="sends no such"):
+        account.source.read(method, f"{NETWORKS}/checkNameAvailability", {"api-version": "1"})
+    assert not sandbox.writes
+
+
+def test_a_refused_read_is_recorded_as_failed(sandbox, client):
+    sandbox.fail("GET", "/virtualNetworks/", 403)
+
+    assert client("GET", f"{NETWORKS}/a")[::2] == (403, FAILED)
+    assert "403" in client.log.failure
+
+
+def test_the_token_names_the_user_and_opens_nothing_in_azure(sandbox, client):
+    claims = json.loads(base64.urlsafe_b64decode(client.token.split(".")[1] + "=="))
+    tried = requests.get(
+        f"{sandbox.url}{GROUP}?api-version=1",
+        headers={"Authorization": f"Bearer {client.token}"},
+        verify=sandbox.certificate,
+    )
+
+    assert (claims["appid"], claims["tid"], tried.status_code) == (CLIENT, TENANT, 401)
+
+
+def test_the_port_is_of_no_use_without_the_password(twin, client):
+    client.session.close()
+    client.session.proxies = dict.fromkeys(("http", "https"), f"http://{twin.server.proxy_url.split('@')[1]}")
+    seen = twin.requests
+
+    with pytest.raises(requests.exceptions.ProxyError):
+        client("GET", GROUP)
+    assert twin.requests == seen
+
+
+def test_each_request_goes_to_the_log_of_its_token_or_else_of_its_names(twin, account):
+    first, second = Client(twin, account, {"files", "one"}), Client(twin, account, {"files", "two"})
+
+    first("GET", GROUP)
+    first.session.put("https://files.blob.core.windows.invalid/two", headers={"Authorization": "SharedKey x"})
+
+    assert [call.path for call in first.log.calls] == [GROUP]
+    assert [(call.host, call.path) for call in second.log.calls] == [
+        ("files.blob.core.windows.invalid", "/two")
+    ]
