@@ -2,13 +2,14 @@
 
 import contextlib
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import replace
 from typing import Any
 
 import msgspec
 
 from trueplan.azure.ids import fold
+from trueplan.emulator.cloud import Cloud
 from trueplan.emulator.documents import clone, dig
+from trueplan.emulator.listing import list_collection
 from trueplan.emulator.messages import Json, Request, Response
 from trueplan.emulator.paths import is_collection, parent_of
 from trueplan.model.api_call import Answered
@@ -24,7 +25,10 @@ Answer = tuple[Response, Answered]
 class ReadThrough:
     """`ask` reads from Azure, and may raise NotCheckedError. `imitate` is the emulator over the overlay."""
 
-    def __init__(self, overlay: Overlay, ask: Ask, imitate: Callable[[Request], Response]) -> None:
+    def __init__(
+        self, cloud: Cloud, overlay: Overlay, ask: Ask, imitate: Callable[[Request], Response]
+    ) -> None:
+        self._cloud = cloud
         self._overlay = overlay
         self._ask = ask
         self._imitate = imitate
@@ -80,8 +84,8 @@ class ReadThrough:
                 overlay.load(item["id"], item)
         if not overlay.is_edited:
             return False
-        imitated = dig(self._imitate(replace(request)).body, "value")
-        own = {fold(id_of(item)): item for item in imitated or () if overlay.owns(id_of(item))}
+        imitated = list_collection(self._cloud, request).body["value"]
+        own = {fold(id_of(item)): item for item in imitated if overlay.owns(id_of(item))}
         kept = [
             item
             for item in listed

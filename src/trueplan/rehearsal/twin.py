@@ -129,14 +129,14 @@ class Twin(Gateway):
         imitate = partial(self._imitate, log.account)
         if not self.is_control_plane(request) or request.path.startswith(_OPERATIONS):
             return imitate(request), Answered.INVENTED
+        through = ReadThrough(self.cloud, self._overlay, partial(self._ask, log), imitate)
         try:
-            return await ReadThrough(self._overlay, partial(self._ask, log), imitate).answer(request)
+            return await through.answer(request)
         except NotCheckedError as error:
             log.failure = log.failure or str(error)
             # The provider would retry a 429 or a 500 for minutes.
-            return ArmError(
-                403, "NotRead", f"trueplan could not read this: {error}."
-            ).response(), Answered.FAILED
+            refusal = ArmError(403, "NotRead", f"trueplan could not read this: {error}.")
+            return refusal.response(), Answered.FAILED
 
     async def _ask(self, log: CallLog, method: str, path: str, query: Mapping[str, str], body: Any) -> Reply:
         return await self._reads.reply(log.account.source, method, path, query, body, log.on_waiting)
