@@ -10,3 +10,11 @@ def test_both_sides_are_measured_and_trueplan_has_no_more_providers(capsys):
     assert (name, runs) == ("10", "1")
     assert stock.endswith(" s") and ours.endswith(" s")
     assert providers == "1 / 1"
+
+
+def test_check_and_unclash_have_a_table_each_and_find_what_was_planted(capsys):
+    assert benchmark.run(["check-10", "unclash", "--runs=1", "--size=1"]) == 0
+
+    _, check, unclash = (table.splitlines()[2:] for table in capsys.readouterr().out.split("\n\n"))
+    assert [row.split(" | ")[2] for row in check] == ["10"] and check[0].endswith(" MB |")
+    assert [row.split(" | ")[2:4] for row in unclash] == [["1", "2"], ["1", "0"]]

@@ -27,8 +27,9 @@ def hashed(monkeypatch):
     return names
 
 
-def test_it_is_the_checksum_that_init_records(workspace, package):
+def test_it_is_the_checksum_that_init_records(workspace, request):
     ws = workspace()
+    request.getfixturevalue("package")  # Only now, or the provider would be installed in its empty cache.
     installed = find_installed(ws.directory, ws.directory / ".terraform", tofu=False)
 
     assert package_checksum(installed.folder) in installed.locked.hashes

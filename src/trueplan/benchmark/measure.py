@@ -1,11 +1,13 @@
-"""Measures one run of a command."""
+"""Measures the time and the memory of a command."""
 
 import contextlib
 import resource
+import statistics
 import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +17,13 @@ from trueplan.errors import UserError
 
 _SAMPLE_SECONDS = 0.05
 _MEGABYTE = 1_000_000
+# Linux counts a parent's peak memory in its child's, so a small process starts the command.
+_PEAK = """
+import os, pathlib, sys
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[2], sys.argv[2:], os.environ), 0)
+pathlib.Path(sys.argv[1]).write_text(str(usage.ru_maxrss * 1024))
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
 
 
 class Command(NamedTuple):
@@ -42,6 +51,31 @@ def time_run(command: Command) -> Timing:
     with _running(command) as process:
         process.wait()
         return Timing(time.perf_counter() - started, _children_cpu() - before)
+
+
+def time_in_turns(
+    commands: Sequence[Command], runs: int, before_each: Callable[[], object] = lambda: None
+) -> list[Timing]:
+    """The medians of each command. They take turns, so that a change in the machine's load meets all."""
+    timings: list[list[Timing]] = [[] for _ in commands]
+    turn = list(zip(commands, timings, strict=True))
+    for _ in range(runs):
+        turn.reverse()
+        for command, own in turn:
+            before_each()
+            own.append(time_run(command))
+    return [Timing(*map(statistics.median, zip(*each, strict=True))) for each in timings]
+
+
+def peak_megabytes(command: Command) -> float:
+    """The exact peak of a command that is one process."""
+    with tempfile.NamedTemporaryFile() as result:
+        time_run(command._replace(words=[sys.executable, "-S", "-c", _PEAK, result.name, *command.words]))
+        return int(result.read()) / _MEGABYTE
+
+
+def invalid_run(cause: str) -> UserError:
+    return UserError(cause, "The benchmark measures nothing from such a run. Please report it.")
 
 
 def sample_run(command: Command) -> Footprint:
@@ -76,9 +110,8 @@ def _running(command: Command) -> Iterator[subprocess.Popen[bytes]]:
         if process.returncode != command.code:
             output.seek(0)
             said = output.read()[-2000:].decode(errors="replace")
-            raise UserError(
-                f"`{' '.join(command.words)}` exited with {process.returncode}, not {command.code}:\n{said}",
-                "The benchmark measures nothing from such a run. Please report it.",
+            raise invalid_run(
+                f"`{' '.join(command.words)}` exited with {process.returncode}, not {command.code}:\n{said}"
             )
 
 

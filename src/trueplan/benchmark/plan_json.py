@@ -1,18 +1,10 @@
-"""Times `trueplan check` on generated plans: python benchmarks/check.py [RESOURCES...] [--runs N]
+"""The JSON of a plan of any size, for the benchmark of `check`.
 
 A plan is a number of stacks, each a module instance of 10 resources, padded to a realistic size.
 One stack in 100 has a tainted registry (two `lost-child` errors); one in 10 has a tag edit on everything.
 """
 
-import argparse
 import json
-import os
-import statistics
-import subprocess
-import sys
-import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -150,42 +142,5 @@ def write_plan(path: Path, stacks: int) -> None:
     path.write_text(json.dumps(plan, separators=(",", ":")), encoding="utf-8")
 
 
-def measure(path: Path, stacks: int) -> tuple[float, float, float]:
-    """Wall seconds, CPU seconds and peak megabytes of one run, which must find every planted fault."""
-    report = path.with_name("report.json")
-    command = [sys.executable, "-m", "trueplan", "check", path.name, "--format=json", f"--output={report}"]
-    # An installed package has its bytecode; a checkout may not.
-    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(path.parent)}
-    started = time.perf_counter()
-    process = subprocess.Popen(command, cwd=path.parent, env=environment)
-    _, status, usage = os.wait4(process.pid, 0)
-    wall = time.perf_counter() - started
-    process.returncode = os.waitstatus_to_exitcode(status)
-    planted = LOST_PER_TAINT * len(range(0, stacks, 100))
-    if process.returncode != 2 or json.loads(report.read_bytes())["summary"]["errors"] != planted:
-        sys.exit(f"check did not report the {planted} planted errors (exit code {process.returncode})")
-    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return wall, usage.ru_utime + usage.ru_stime, peak_bytes / 1e6
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("resources", nargs="*", type=int, default=[10, 10_000, 100_000])
-    parser.add_argument("--runs", type=int, default=5)
-    options = parser.parse_args()
-    print("| Resources | Plan file | Wall time | CPU time | Peak memory |\n|---:|---:|---:|---:|---:|")
-    for resources in options.resources:
-        stacks = max(1, resources // PER_STACK)
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "plan.json")
-            # Linux counts a parent's peak memory in its child's, so this process must stay small.
-            with ProcessPoolExecutor(1) as pool:
-                pool.submit(write_plan, path, stacks).result()
-            _warm_up, *runs = (measure(path, stacks) for _ in range(options.runs + 1))
-            wall, cpu, memory = map(statistics.median, zip(*runs, strict=True))
-            size = path.stat().st_size / 1e6
-        print(f"| {stacks * PER_STACK:,} | {size:.2f} MB | {wall:.2f} s | {cpu:.2f} s | {memory:.0f} MB |")
-
-
-if __name__ == "__main__":
-    main()
+def planted_errors(stacks: int) -> int:
+    return LOST_PER_TAINT * len(range(0, stacks, 100))
