@@ -147,3 +147,40 @@ def test_a_child_outside_the_target_or_under_prevent_destroy_stops_the_run(works
 
     ws.stock("apply", "-auto-approve", f"-replace={guard_at('kept')}", *narrow, f"-target={guard_at('kept')}")
     assert not [each for each in sandbox.ids(group) if each.endswith("/https")]
+
+
+def test_a_dependency_that_only_the_state_still_has_does_not_count(workspace, sandbox):
+    group = sandbox.seed_group("rg")
+    # A plan does not show what a local value refers to.
+    names = f"locals {{\n  stale = {guard_at('stale')}.name\n  kept = {guard_at('kept')}.name\n}}\n"
+    families = "".join(guard(each) + rule(each, parent=f"local.{each}") for each in ("stale", "kept"))
+    ws = workspace(names + families)
+    ws.stock("apply", "-auto-approve")
+    edited = families.replace('"443"', '"8443"')
+    ws.write(names.replace(f"{guard_at('stale')}.name", '"stale"') + edited)
+    parents = flags("replace", map(guard_at, ["stale", "kept"]))
+
+    errors = refused(ws, sandbox, *parents)
+
+    assert set(errors) == {rule_at("stale")}
+    assert f"add depends_on = [{guard_at('stale')}]" in errors[rule_at("stale")]["remedy"]
+    assert set(refused(ws, sandbox, *parents, f"-replace={rule_at('stale')}")) == set(errors)
+    ws.write(names + edited)
+    ws.trueplan("apply", "-auto-approve", *parents)
+    assert len([each for each in sandbox.ids(group) if each.endswith("/https")]) == 2
+
+
+def test_a_count_that_our_replacement_makes_unknown_is_explained(workspace, sandbox):
+    sandbox.seed_group("rg")
+    counted = f'resource "terraform_data" "counted" {{\n  count = {rule_at("main")}.id != "" ? 1 : 0\n}}\n'
+    ws = workspace(guard("main") + rule("main"))
+    ws.stock("apply", "-auto-approve")
+    ws.write(guard("main") + rule("main") + counted)
+    replace = f"-replace={guard_at('main')}"
+    assert replaced_in(ws.stock("plan", replace)) == {guard_at("main")}
+
+    errors = refused(ws, sandbox, replace)
+
+    assert f"fails because trueplan replaces {rule_at('main')}," in errors[""]["message"]
+    ws.trueplan("apply", "-auto-approve", replace, *suggested(errors[""]))
+    assert "1 added, 0 changed, 0 destroyed" in ws.trueplan("apply", "-auto-approve").text

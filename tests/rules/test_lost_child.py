@@ -245,13 +245,13 @@ def test_a_diagnostic_setting_is_left_alone():
     assert not is_replaced_live(setting, parent)
 
 
-def test_a_template_deployment_is_reported_and_never_replaced():
+def test_a_template_deployment_is_replaced_as_no_delete_removes_what_it_deployed():
     group = replaced(kin.group())
     resource_id = f"{kin.GROUP}/providers/Microsoft.Resources/deployments/one"
     deployment = kin.kept("azurerm_resource_group_template_deployment.one", resource_id, group)
 
-    assert verdicts(review(group, deployment)) == {deployment.address: WARNING}
-    assert not is_replaced_live(deployment, group)
+    assert verdicts(review(group, deployment)) == {deployment.address: ERROR}
+    assert is_replaced_live(deployment, group)
 
 
 @pytest.mark.parametrize(
@@ -286,6 +286,19 @@ def test_a_workspace_is_purged_by_default_in_version_3_only(version, is_lost):
     child = kin.kept("azurerm_log_analytics_saved_search.a", f"{resource_id}/savedSearches/s", parent)
 
     assert bool(review(parent, child, version=version)) is is_lost
+
+
+def test_a_recovered_workspace_has_lost_its_linked_service():
+    resource_id = f"{kin.GROUP}/providers/Microsoft.OperationalInsights/workspaces/logs"
+    parent = replaced(kin.kept("azurerm_log_analytics_workspace.a", resource_id, resource_group_name="rg"))
+    search = kin.kept("azurerm_log_analytics_saved_search.a", f"{resource_id}/savedSearches/s", parent)
+    link = kin.kept(
+        "azurerm_log_analytics_linked_service.a", f"{resource_id}/linkedServices/Automation", parent
+    )
+
+    assert verdicts(review(parent, search, link)) == {link.address: ERROR}
+    assert is_replaced_live(link, parent)
+    assert not is_replaced_live(search, parent)
 
 
 def test_a_vault_is_replaced_with_its_group_as_no_delete_purges_it():

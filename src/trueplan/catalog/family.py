@@ -45,6 +45,7 @@ class SoftDelete(_Entry, frozen=True):
     purged_by_default: bool
     purged_by_default_in: tuple[int, ...] = ()
     protected_by: str | None = None
+    not_restored: tuple[str, ...] = ()
 
 
 class Refusal(_Entry, frozen=True):
@@ -63,10 +64,10 @@ class Families(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     ids: Ids
     group: Group
     survivor: tuple[Exemption, ...]
-    far_reaching: tuple[Exemption, ...]
     protected: tuple[Protected, ...]
     soft_delete: tuple[SoftDelete, ...]
     refusal: tuple[Refusal, ...]
+    far_reaching: tuple[Exemption, ...] = ()
 
 
 @cache
@@ -77,11 +78,6 @@ def families() -> Families:
 @cache
 def survives(child_type: str) -> bool:
     return any(entry.type == child_type for entry in families().survivor)
-
-
-@cache
-def reaches_far(child_type: str) -> bool:
-    return any(entry.type == child_type for entry in families().far_reaching)
 
 
 @cache
@@ -116,7 +112,8 @@ def refusals_by_user(user_type: str) -> list[tuple[str, Refusal]]:
 def mentions() -> Iterator[tuple[str, str | None]]:
     data = families()
     named = [*data.ids.settings, *data.ids.parts, *data.ids.suffixed]
-    named += [each.type for each in (*data.survivor, *data.far_reaching)]
+    named += [each.type for each in data.survivor]
+    named += [name for each in data.soft_delete for name in each.not_restored]
     named += [each.type for each in data.protected]
     yield from ((name, None) for name in named if name.startswith("azurerm_"))
     yield from ((entry.type, entry.protected_by) for entry in data.soft_delete)

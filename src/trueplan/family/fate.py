@@ -10,7 +10,6 @@ from trueplan.azure.ids import fold
 from trueplan.catalog.family import (
     families,
     protection_of,
-    reaches_far,
     refusal_by_child,
     soft_delete_of,
     survives,
@@ -96,12 +95,10 @@ class Deletion:
             cleared = self._feature(refusal.unless, default=False) if refusal.unless else False
             if not cleared:
                 return Fate(Outcome.BLOCKS, cleared is False and refusal.certain, refusal.why)
-        if reaches_far(child.type):
-            return _MAYBE_LOST
-        if soft_delete_of(self.change.type) is None or self.purges or self.returns is False:
+        if (soft := soft_delete_of(self.change.type)) is None or self.purges or self.returns is False:
             return _LOST
         # A recovered parent comes back without its role assignments.
-        if child.type == "azurerm_role_assignment":
+        if child.type in ("azurerm_role_assignment", *soft.not_restored):
             return _LOST
         return _MAYBE_LOST if self.purges is None or self._changes_region else _SURVIVES
 

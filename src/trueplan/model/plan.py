@@ -1,5 +1,6 @@
 """A finished plan."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from trueplan.model.change import Change
@@ -16,3 +17,5 @@ class Plan:
     # The root module's input variables. They may be secret.
     variables: Values = field(default_factory=dict, repr=False)
     engine_version: str = ""
+    # Whether the configuration of one block leads to another. None if a local value may: plans omit those.
+    refers: Callable[[str, str], bool | None] = field(default=lambda _block, _other: None, repr=False)

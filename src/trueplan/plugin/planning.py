@@ -38,6 +38,10 @@ class Planner:
         """The provider plans first. Its answer goes back as it is unless a rule has something to correct."""
         answer = send(data)
         request, response = messages.parse("ChangeRequest", data), messages.parse("PlanResponse", answer)
+        if self._stage.at_rest and not (codec.is_null(request.prior) or codec.is_null(request.target)):
+            return messages.dump(
+                messages.new("PlanResponse", state=request.prior, private=request.private, legacy=True)
+            )
         record = read_record(request.private)
         if response.state.msgpack == request.prior.msgpack and not self._deletions and not record:
             return answer

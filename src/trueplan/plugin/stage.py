@@ -19,6 +19,8 @@ class Stage:
     replaces: bool = False
     # False in the plan that shows what would happen without the replacements that `lost-child` adds.
     cascades: bool = True
+    # True in the plan that shows today's dependencies: it changes no stored resource.
+    at_rest: bool = False
     # For an apply, the planned values by type and ID. The engine plans again and expects the same.
     planned: dict[tuple[str, str], Values] | None = field(default=None, repr=False)
     # For an apply that replaces children with their parent.

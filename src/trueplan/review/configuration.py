@@ -30,6 +30,7 @@ class Declarations:
         self._outputs: dict[str, tuple[str, Declaration]] = {}
         self._members: dict[str, list[str]] = {}
         self._inputs: dict[str, Any] = {}
+        self._reached: dict[str, tuple[frozenset[str], bool]] = {}
         self._providers = configuration.provider_config or {}
         self._keys: dict[tuple[str, str], str] = {}
         self._index("", configuration.root_module or DeclaredModule())
@@ -49,8 +50,27 @@ class Declarations:
 
     def references(self, block: str) -> frozenset[str]:
         """The resources that a block refers to, through module inputs and outputs. Plans omit `locals`."""
-        if block not in self._resources:
-            return frozenset()
+        return self._reach(block)[0]
+
+    def refers(self, block: str, other: str) -> bool | None:
+        """Whether references lead from one block to another, at any distance. None if a local value may."""
+        seen, pending, is_whole = {block}, [block], True
+        while pending:
+            found, complete = self._reach(pending.pop())
+            if other in found:
+                return True
+            is_whole &= complete
+            pending += found - seen
+            seen |= found
+        return False if is_whole else None
+
+    def _reach(self, block: str) -> tuple[frozenset[str], bool]:
+        """What a block refers to, and whether that is all."""
+        if block not in self._reached:
+            self._reached[block] = self._walk(block) if block in self._resources else (frozenset(), False)
+        return self._reached[block]
+
+    def _walk(self, block: str) -> tuple[frozenset[str], bool]:
         prefix, resource = self._resources[block]
         pending = set(_uses(prefix, resource))
         while prefix:
@@ -67,7 +87,7 @@ class Declarations:
                 further = set(self._follow(prefix, reference)) - seen
                 seen |= further
                 pending |= further
-        return frozenset(found)
+        return frozenset(found), not any(reference.startswith("local.") for _, reference in seen)
 
     def _follow(self, prefix: str, reference: str) -> Iterator[tuple[str, str]]:
         kind, name, output, *_ = *reference.split("."), "", ""

@@ -97,6 +97,7 @@ class _Reader:
             providers=self._declarations.azurerm_providers(),
             variables={name: decode(each.value) for name, each in (self._document.variables or {}).items()},
             engine_version=self._document.terraform_version,
+            refers=self._declarations.refers,
         )
 
     def _planned(self, entry: ResourceChange) -> Iterator[Change]:

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 from trueplan.azure.ids import fold
+from trueplan.family.survey import Survey
 from trueplan.model.change import Change
 from trueplan.model.context import Context
 from trueplan.model.finding import Finding, Severity
 from trueplan.model.plan import Plan
 from trueplan.model.provider import ProviderConfig
 from trueplan.rules.base import Rule
+from trueplan.rules.kin.skipped import skipped_in
 from trueplan.rules.locks.known import Lock, Locks, locks_in
 from trueplan.rules.locks.listed import group_of, with_azures_locks
 from trueplan.rules.locks.order import Presence, presence
@@ -57,7 +59,10 @@ class LockConflict(Rule):
             for conflict in _conflicts(requests, Locks(locks)) if locks else ():
                 conflicts.setdefault(conflict.request.change, []).append(conflict)
 
-        for change, found in conflicts.items():
+        skipped = set(skipped_in(Survey(plan, context)) if conflicts and context.wrapped else ())
+        for change, met in conflicts.items():
+            if not (found := [each for each in met if not (each.request.in_destroy and change in skipped)]):
+                continue
             certain = [each for each in found if not each.doubt]
             severity = Severity.ERROR if certain else Severity.WARNING
             yield Finding(self.name, severity, change.address, *describe(certain or found))

@@ -74,7 +74,7 @@ class _ReviewedCommand:
             code, plan = self._make_plan(invocation.without("out", "detailed-exitcode"), kept=bool(named))
             self._recovery.remind(plan)
             if named and code == _CHANGES and plan and self._reviewer.context:
-                self._recovery.mark(plan, self._reviewer.context)
+                self._recovery.mark(plan, self._reviewer.context, named)
             accepted = code in (_NO_CHANGES, _CHANGES)
         finally:
             if named:
@@ -116,6 +116,8 @@ class _ReviewedCommand:
         arguments = ["plan", "-detailed-exitcode", f"-out={self._file}", *flags]
         code, journal = runner.run(arguments, runner.stage(replaces=replaces), hints=False)
         if code not in (_NO_CHANGES, _CHANGES):
+            if findings := self._reviewer.blame(journal, flags):
+                outcome.tell_findings(findings)
             return _Planned(code, None)
         runner.supervisor.resume()
         if not self._file.exists():

@@ -10,6 +10,7 @@ from trueplan.errors import UserError
 from trueplan.model.context import Context
 from trueplan.model.finding import Finding
 from trueplan.model.plan import Plan
+from trueplan.plugin.stage import Stage
 from trueplan.wrapper.answers import Answers
 from trueplan.wrapper.runner import Runner
 
@@ -59,12 +60,38 @@ class Reviewer:
             azure=Reader(runner.invocation.directory),
             witness=journal,
             uncorrected=cache(partial(self._without_replacements, plan, flags)) if journal else None,
+            at_rest=cache(partial(self._at_rest, plan, flags)) if journal else None,
             environment=runner.environment,
         )
         return judge(plan, self.context)
 
+    def blame(self, journal: "Journal", flags: list[str]) -> list[Finding]:
+        """For a plan that has failed: a finding if it does not fail without our replacements."""
+        from trueplan.rules.kin.failed import failure_finding
+
+        runner = self._runner
+        if not journal.replacements or runner.supervisor.interrupted:
+            return []
+        try:
+            plan = self._without_replacements(Plan([]), flags)
+        except UserError:
+            return []
+        context = Context(runner.settings, runner.version, witness=journal, environment=runner.environment)
+        return [failure_finding(plan, context)]
+
     def _without_replacements(self, plan: Plan, flags: list[str]) -> Plan:
-        """Plan again with `lost-child` adding nothing. The first plan's variables answer any prompt."""
+        return self._plan_again(plan, flags, self._runner.stage(replaces=True, cascades=False))
+
+    def _at_rest(self, plan: Plan, flags: list[str]) -> Plan | None:
+        dropped = self._runner.invocation.only("replace", "refresh", "minimal-refresh")
+        kept = [word for word in flags if word not in dropped]
+        try:
+            return self._plan_again(plan, [*kept, "-refresh=false"], self._runner.stage(at_rest=True))
+        except UserError:
+            return None
+
+    def _plan_again(self, plan: Plan, flags: list[str], stage: Stage) -> Plan:
+        """Plan out of the user's sight. The first plan's variables answer any prompt."""
         runner = self._runner
         file, variables = (runner.supervisor.folder / name for name in ("second", "second.tfvars.json"))
         variables.write_text(
@@ -73,7 +100,7 @@ class Reviewer:
         dropped = runner.invocation.only("generate-config-out", "json", "json-into")
         kept = [word for word in flags if word not in dropped]
         arguments = ["plan", f"-var-file={variables}", *kept, "-input=false", "-no-color", f"-out={file}"]
-        planned = runner.capture(arguments, runner.stage(replaces=True, cascades=False))
+        planned = runner.capture(arguments, stage)
         if planned.code:
             raise UserError(
                 f"A second plan, which checks what the corrections changed, failed:\n{planned.errors}",

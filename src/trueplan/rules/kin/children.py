@@ -11,6 +11,7 @@ from trueplan.family.survey import Survey
 from trueplan.model.change import Action, Change
 from trueplan.model.finding import Finding, LostWith, Severity
 from trueplan.quoting import shell_flag
+from trueplan.rules.kin.order import waits_for
 
 
 def child_findings(rule: str, survey: Survey, losses: Iterable[Loss]) -> Iterator[Finding]:
@@ -42,7 +43,7 @@ class _Child:
         self._asked = context.witness is not None and context.witness.replaced(change)
         self._added = is_added(change, context)
         self._wrapped = context.has_corrected(rule)
-        self._refreshed = context.refreshed
+        self._survey = survey
         # The relay's mark in a saved plan, whose order was judged when it was made.
         self._reviewed = context.witness is None and ("id",) in change.replace_paths
         self.change = change
@@ -85,13 +86,12 @@ class _Child:
         return replace(self._fault(fault, clash.move, replaceable=False), guard=False)
 
     def _out_of_order(self, parent: Change, remedy: str) -> Finding:
-        """Without a refresh, a resource that changes shows the dependencies of its last apply."""
         is_replaced = self.change.action is Action.REPLACE
-        if is_replaced and not self._refreshed and self.uncorrected.action is not Action.NO_OP:
-            fault = f"and its state, which was not refreshed, shows no dependency on {parent.block}"
-            return self._fault(fault, f"Plan without -refresh=false to be sure. {remedy}", certain=False)
         if not self.is_corrected and not is_replaced:
             remedy += f" {self._replacing_remedy()}"
+        if waits_for(self.change, parent, self._survey) is None:
+            fault = f"and the plan does not show that it depends on {parent.block}"
+            return self._fault(fault, remedy, certain=not is_replaced)
         fault = f"and it does not depend on {parent.block}, so it cannot be recreated in order"
         return self._fault(fault, remedy)
 
@@ -102,8 +102,8 @@ class _Child:
         # A child whose link changes takes it from the parent, or moves to another.
         return (
             parent.block != change.block
-            and parent.block not in change.depends_on
             and still_names(change, parent)
+            and not waits_for(self.change, parent, self._survey)
         )
 
     def _why_not(self) -> str:

@@ -10,6 +10,7 @@ from trueplan.family.survey import Survey
 from trueplan.model.change import Action, Change
 from trueplan.model.context import Context
 from trueplan.model.plan import Plan
+from trueplan.quoting import shell_word
 from trueplan.rules.kin.imports import Import, ImportsFile, files_in, held_path
 from trueplan.rules.kin.progress import Progress
 from trueplan.rules.kin.skipped import goes_with_parent, skipped_in
@@ -46,10 +47,14 @@ class Recovery:
         self._folders = folders
         self._tell = tell
 
-    def mark(self, plan: Plan, context: Context) -> None:
+    def mark(self, plan: Plan, context: Context, file: str) -> None:
         """Keep in a plan that the relay has just made which deletes to skip."""
         if _replaced(plan) and (skipped := skipped_in(Survey(plan, context))):
             self._storage.write_mark(LostChild.name, [each.address for each in skipped])
+            self._say(
+                f"apply this plan with `trueplan apply {shell_word(file)}`. The stock engine would delete "
+                "each child first, even if its parent's delete is then refused."
+            )
 
     @contextmanager
     def applying(self, plan: Plan | None, context: Context | None) -> Iterator[Progress | None]:
