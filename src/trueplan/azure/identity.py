@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from trueplan.model.context import NotCheckedError
-from trueplan.model.provider import ProviderConfig
+from trueplan.model.provider import ProviderConfig, is_true
 from trueplan.model.values import is_unknown
 
 # Every other argument has one variable: ARM_ and its name in capitals.
@@ -87,7 +87,7 @@ class Arguments:
         return default if value is None else str(value)
 
     def flag(self, name: str, *, default: bool = False) -> bool:
-        return self.text(name, str(default)).lower() in ("1", "t", "true")
+        return is_true(self.text(name, str(default)))
 
     def variable(self, name: str) -> str:
         return (self.provider.environment or {}).get(name, "")

@@ -14,6 +14,11 @@ def fold(text: str) -> str:
     return text.lower() if text.isascii() else text.translate(_ASCII_LOWER)
 
 
+def normal_location(location: str) -> str:
+    """To Azure and to the provider, `West Europe` is `westeurope`."""
+    return fold(location).replace(" ", "")
+
+
 def is_guid(text: str) -> bool:
     return _GUID.fullmatch(text) is not None
 

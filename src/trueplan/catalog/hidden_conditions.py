@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from trueplan.azure.ids import fold
+from trueplan.azure.ids import fold, normal_location
 from trueplan.catalog.hidden_values import (
     KNOWN_AFTER_APPLY,
     Doubt,
@@ -50,7 +50,7 @@ class Update:
 def normalised(attribute: str, value: Any) -> Any:
     """A value as the provider compares it: to the provider, `West Europe` is `westeurope`."""
     is_location = attribute.rpartition(".")[2] == "location" and isinstance(value, str)
-    return fold(value).replace(" ", "") if is_location else value
+    return normal_location(value) if is_location else value
 
 
 def holds(condition: Condition, update: Update) -> Verdict:

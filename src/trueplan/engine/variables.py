@@ -12,6 +12,7 @@ from typing import NamedTuple
 from trueplan.engine.arguments import Flag, Invocation
 from trueplan.hcl.modules import File, read_module
 from trueplan.hcl.syntax import parse
+from trueplan.model.provider import is_true
 from trueplan.model.values import Values
 
 _AUTOMATIC = ("terraform.tfvars", "terraform.tfvars.json", "*.auto.tfvars", "*.auto.tfvars.json")
@@ -45,9 +46,9 @@ def repeated_variables(root: Path, environment: Mapping[str, str], *, tofu: bool
         Variable(
             name,
             required="default" not in each,
-            sensitive=each.get("sensitive") in (True, "true"),
+            sensitive=is_true(each.get("sensitive")),
             description=str(each.get("description") or ""),
-            ephemeral=each.get("ephemeral") in (True, "true"),
+            ephemeral=is_true(each.get("ephemeral")),
             early=name in early,
         )
         for name, each in sorted(declared.items())

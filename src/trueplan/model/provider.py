@@ -17,6 +17,11 @@ def parse_version(text: str) -> Version | None:
     return (int(match[1]), int(match[2] or 0), int(match[3] or 0)) if match else None
 
 
+def is_true(setting: object) -> bool:
+    """A boolean setting, which a variable or a quoted value gives as text. An unknown one is not true."""
+    return str(setting).lower() in ("1", "t", "true")
+
+
 @dataclass(frozen=True, eq=False)
 class ProviderConfig:
     """A `provider "azurerm"` block. It holds credentials, so it has no repr."""
@@ -40,4 +45,4 @@ class ProviderConfig:
         value = UNKNOWN if self.values is None else get(self.values, ("features", 0, block, 0, name))
         if is_unknown(value):
             return None
-        return default if value is None else value in (True, "true")
+        return default if value is None else is_true(value)

@@ -13,6 +13,7 @@ from google.protobuf.empty_pb2 import Empty
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from trueplan.engine.find import find_engine
+from trueplan.engine.show import ShowError, plan_json
 from trueplan.errors import UserError
 from trueplan.review import refusals
 
@@ -33,28 +34,27 @@ def show_json(plan: Path | bytes, name: str, directory: Path) -> bytes:
             f"{name} is a binary plan, which only the engine can read. {error.cause}",
             f"{error.remedy} {_INSTEAD}",
         ) from None
+
+    def capture(arguments: list[str]) -> tuple[int, bytes, str]:
+        command = [engine.path, *arguments]
+        done = subprocess.run(command, cwd=directory, stdin=subprocess.DEVNULL, capture_output=True)
+        return done.returncode, done.stdout, done.stderr.decode(errors="replace")
+
     try:
         with _as_file(plan) as file:
-            shown = subprocess.run(
-                [engine.path, "show", "-json", "-no-color", str(file)],
-                cwd=directory,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                check=False,
-            )
+            return plan_json(capture, file)
     except OSError as error:
         raise UserError(
             f"{name} is a binary plan, and the engine could not be run on it: {error.strerror}.",
             f"Set TRUEPLAN_ENGINE to a working terraform or tofu. {_INSTEAD}",
         ) from None
-    if shown.returncode:
+    except ShowError as error:
         raise UserError(
             f"{name} is a binary plan that {engine.command} could not read in {directory} "
-            f"({_complaint(shown.stderr)}).",
+            f"({_complaint(str(error))}).",
             "Use the engine and version that made it (TRUEPLAN_ENGINE), in the folder where `init` was run "
             f"(--dir). {_INSTEAD}",
-        )
-    return shown.stdout
+        ) from None
 
 
 def has_errored(plan: Path | bytes) -> bool:
@@ -82,8 +82,8 @@ def _as_file(plan: Path | bytes) -> Iterator[Path]:
         yield copy
 
 
-def _complaint(stderr: bytes) -> str:
+def _complaint(stderr: str) -> str:
     """The engine's first error, without the log lines before it or the source lines that it quotes."""
-    text = stderr.decode(errors="replace").partition("Error: ")[2].partition("\n  on ")[0]
+    text = stderr.partition("Error: ")[2].partition("\n  on ")[0]
     words = " ".join(text.split()).rstrip(".") or "it gave no reason"
     return words if len(words) <= _MAX_COMPLAINT else f"{words[:_MAX_COMPLAINT]}..."

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from trueplan.azure.ids import normal_location
 from trueplan.catalog.needless import Needless, needless_entries
 from trueplan.model.change import Action, Change
 from trueplan.model.context import Context
@@ -91,4 +92,4 @@ def _affected(change: Change, version: Version | None) -> Iterator[tuple[Needles
 
 
 def _key(entry: Needless, block: Values) -> str:
-    return str(block.get(entry.key)).replace(" ", "").lower()
+    return normal_location(str(block.get(entry.key)))
