@@ -78,13 +78,13 @@ def test_a_child_that_goes_with_its_own_parent_does_not_hold_the_group():
     }
 
 
-def test_nothing_inside_a_group_without_the_guard_holds_its_parent():
+def test_a_delete_that_is_sent_is_held_even_in_a_group_without_the_guard():
     group = replaced(kin.group())
     zone = replaced(kin.kept("azurerm_private_dns_zone.a", ZONE, group))
     link = kin.kept("azurerm_private_dns_zone_virtual_network_link.a", f"{ZONE}/virtualNetworkLinks/a", zone)
 
     assert verdicts(review(group, zone, link)) == {zone.address: ERROR}
-    assert verdicts(review(group, zone, link, provider=kin.UNGUARDED)) == {link.address: "lost-child error"}
+    assert verdicts(review(group, zone, link, provider=kin.UNGUARDED))[zone.address] == ERROR
 
 
 def test_a_destroy_is_not_held():
@@ -98,7 +98,9 @@ def nested(attribute, value):
     return {name: [nested(rest, value)] if rest else value}
 
 
-@pytest.mark.parametrize("refusal", families().refusal, ids=lambda each: each.why)
+@pytest.mark.parametrize(
+    "refusal", [each for each in families().refusal if each.children or each.users], ids=lambda each: each.why
+)
 def test_each_refusal_is_as_severe_as_it_is_certain(refusal):
     parent = planned(example(refusal.parents[0]), Action.DELETE)
     holders = [
@@ -106,26 +108,168 @@ def test_each_refusal_is_as_severe_as_it_is_certain(refusal):
     ]
     for user in refusal.users:
         name, _, attribute = user.partition(".")
-        holders.append(kin.kept(f"{name}.a", example_id(name), **nested(attribute, parent.id)))
+        elsewhere = example_id(name).replace("/a-", "/other-")
+        holders.append(kin.kept(f"{name}.a", elsewhere, **nested(attribute, parent.id)))
     provider = kin.features(netapp__prevent_volume_destruction=False)
 
     assert holders
     for holder in holders:
         found = verdicts(review(parent, holder, provider=provider))
-        assert found == {parent.address: WARNING if refusal.evidence == "unverified" else ERROR}, holder.type
+        assert found == {parent.address: WARNING if refusal.azure == "unverified" else ERROR}, holder.type
 
 
-def test_an_update_holds_a_subnet_only_if_it_waits_for_the_replacement():
-    subnet = replaced(kin.subnet())
+def moving(holder_type, attribute, parent, to, *needs):
+    holder = kin.kept(f"{holder_type}.a", example_id(holder_type), *needs, **nested(attribute, parent.id))
+    return planned(holder, Action.UPDATE, **nested(attribute, to))
 
-    def card(*needs, to):
-        stored = kin.kept("azurerm_network_interface.a", example_id("azurerm_network_interface"), *needs)
-        stored.before["ip_configuration"] = [{"subnet_id": subnet.id}]
-        return planned(stored, Action.UPDATE, ip_configuration=[{"subnet_id": to}])
 
-    assert verdicts(review(subnet, card(subnet, to=UNKNOWN))) == {subnet.address: ERROR}
-    assert review(subnet, card(to=UNKNOWN)) == []
-    assert review(subnet, card(to=f"{kin.NETWORK}/subnets/other")) == []
+def card(subnet, to, *needs):
+    return moving("azurerm_network_interface", "ip_configuration.subnet_id", subnet, to, *needs)
+
+
+@pytest.mark.parametrize(
+    ("stored_create_first", "depends", "verdict"),
+    [(False, True, ERROR), (False, False, WARNING), (None, True, WARNING), (True, True, None)],
+)
+def test_an_updated_holder_holds_if_the_delete_comes_first(stored_create_first, depends, verdict):
+    subnet = planned(kin.subnet(), Action.DELETE)
+    subnet.stored_create_first = stored_create_first
+
+    found = review(subnet, card(subnet, f"{kin.NETWORK}/subnets/other", *[subnet] * depends))
+
+    assert verdicts(found).get(subnet.address) == verdict
+    assert all("first with -target='azurerm_network_interface.a'" in each.remedy for each in found)
+
+
+@pytest.mark.parametrize(
+    ("parent_type", "holder_type", "attribute"),
+    [
+        ("azurerm_service_plan", "azurerm_linux_web_app", "service_plan_id"),
+        ("azurerm_public_ip", "azurerm_lb", "frontend_ip_configuration.public_ip_address_id"),
+    ],
+)
+def test_a_renamed_parent_needs_only_to_be_created_first(parent_type, holder_type, attribute):
+    parent = replaced(
+        kin.kept(f"{parent_type}.a", example_id(parent_type), resource_group_name="rg"), name="new"
+    )
+    holder = moving(holder_type, attribute, parent, UNKNOWN, parent)
+
+    [finding] = review(parent, holder)
+
+    assert finding.severity == "error"
+    assert finding.remedy.startswith(f"Add lifecycle {{ create_before_destroy = true }} to {parent.block}.")
+    assert "-replace" not in finding.remedy
+    parent.create_first = True
+    assert review(parent, holder) == []
+
+
+def test_a_renamed_network_has_its_subnet_created_first():
+    network = replaced(kin.network(), name="new")
+    subnet = replaced(kin.subnet(network), virtual_network_name="new")
+
+    [finding] = review(network, subnet, card(subnet, UNKNOWN, subnet))
+
+    assert finding.address == network.address
+    assert f"create_before_destroy = true }} to {subnet.block}. That keeps" in finding.remedy
+
+
+def test_a_holder_without_a_dependency_is_told_to_get_one():
+    [finding] = review(replaced(kin.subnet()), kin.endpoint())
+
+    assert "make azurerm_private_endpoint.link depend on azurerm_subnet.apps" in finding.remedy
+
+
+@pytest.mark.parametrize(("state", "verdict"), [("Provisioned", ERROR), ("NotProvisioned", None)])
+def test_a_circuit_is_held_by_its_service_provider(state, verdict):
+    circuit = planned(example("azurerm_express_route_circuit"), Action.DELETE)
+    circuit.before["service_provider_provisioning_state"] = state
+
+    assert verdicts(review(circuit)).get(circuit.address) == verdict
+
+
+def test_backup_items_that_are_deleted_with_their_vault_may_hold_it():
+    vault = planned(example("azurerm_recovery_services_vault"), Action.DELETE)
+    vault.before["soft_delete_enabled"] = True
+
+    assert review(vault) == []
+    item = planned(example("azurerm_backup_protected_vm"), Action.DELETE)
+    assert verdicts(review(vault, item)) == {vault.address: WARNING}
+
+
+@pytest.mark.parametrize(
+    ("kind", "stored", "changed", "switches", "verdict"),
+    [
+        ("cognitive_account", {}, {}, {}, None),
+        ("cognitive_account", {}, {}, {"cognitive_account__purge_soft_delete_on_destroy": False}, ERROR),
+        ("cognitive_account", {}, {}, {"cognitive_account__purge_soft_delete_on_destroy": UNKNOWN}, WARNING),
+        ("machine_learning_workspace", {}, {}, {}, ERROR),
+        ("machine_learning_workspace", {}, {"name": "new"}, {}, None),
+        ("key_vault", {}, {"location": "there"}, {}, None),
+        ("key_vault", {"purge_protection_enabled": True}, {}, {}, None),
+        ("key_vault", {"purge_protection_enabled": True}, {"location": "there"}, {}, ERROR),
+        ("key_vault", {"purge_protection_enabled": True}, {"resource_group_name": "b"}, {}, WARNING),
+        (
+            "key_vault",
+            {"purge_protection_enabled": True},
+            {},
+            {"key_vault__recover_soft_deleted_key_vaults": False},
+            ERROR,
+        ),
+        ("key_vault_managed_hardware_security_module", {"purge_protection_enabled": True}, {}, {}, ERROR),
+        (
+            "app_configuration",
+            {"sku": "free"},
+            {"location": "there"},
+            {"app_configuration__purge_soft_delete_on_destroy": False},
+            None,
+        ),
+        ("log_analytics_workspace", {}, {}, {}, None),
+        ("log_analytics_workspace", {}, {"location": "there"}, {}, WARNING),
+    ],
+)
+def test_a_name_that_a_soft_delete_keeps_taken(kind, stored, changed, switches, verdict):
+    change = example(f"azurerm_{kind}")
+    change.before |= {"resource_group_name": "rg", "location": "here", **stored}
+
+    found = review(replaced(change, **changed), provider=kin.features(**switches))
+
+    assert verdicts(found).get(change.address) == verdict
+
+
+def test_an_account_that_goes_with_its_group_is_not_purged():
+    group = replaced(kin.group())
+    account_id = example_id("azurerm_cognitive_account")
+    account = corrected(kin.kept("azurerm_cognitive_account.a", account_id, group, resource_group_name="rg"))
+
+    _, error = review(group, account, asked=[account], provider=kin.UNGUARDED)
+
+    assert error.severity == "error" and f"for good, add -replace='{account.address}'." in error.remedy
+
+
+def disk(address, name):
+    resource_id = f"{kin.GROUP}/providers/Microsoft.Compute/disks/{name}"
+    return kin.kept(f"azurerm_managed_disk.{address}", resource_id, resource_group_name="rg")
+
+
+def test_an_object_that_shifts_to_another_index_stops_the_plan():
+    first, second = replaced(disk("d[0]", "a"), name="b"), planned(disk("d[1]", "b"), Action.DELETE)
+
+    [finding] = review(first, second)
+
+    assert verdicts([finding]) == {first.address: ERROR}
+    assert second.address in finding.message and "for_each" in finding.remedy
+    assert review(replaced(disk("d[0]", "a"), name="c"), second) == []
+
+
+def test_an_object_that_changes_its_resource_type_is_handed_over():
+    old_id = example_id("azurerm_service_plan")
+    old = planned(kin.kept("azurerm_app_service_plan.a", old_id, resource_group_name="rg"), Action.DELETE)
+    new = kin.created_like(old, "azurerm_service_plan.a")
+    new.type = "azurerm_service_plan"
+
+    [finding] = review(old, new)
+
+    assert f"from = {old.address}\n" in finding.snippet and f'id = "{old_id}"' in finding.snippet
 
 
 @pytest.mark.parametrize(
@@ -134,7 +278,7 @@ def test_an_update_holds_a_subnet_only_if_it_waits_for_the_replacement():
         (Settings(), {"azurerm_virtual_network.main": ERROR}),
         (
             Settings({"blocked-delete": "warning"}),
-            {"azurerm_virtual_network.main": ERROR, "azurerm_private_endpoint.link": "lost-child error"},
+            {"azurerm_virtual_network.main": WARNING, "azurerm_private_endpoint.link": "lost-child error"},
         ),
         (Settings({"blocked-delete": "off"}), {"azurerm_private_endpoint.link": "lost-child error"}),
         (
@@ -153,7 +297,7 @@ def test_no_setting_of_this_rule_lets_a_correction_replace_an_endpoint(settings,
     assert {address: verdict for address, verdict in found.items() if "note" not in verdict} == errors
 
 
-def test_a_doubtful_refusal_is_an_error_once_we_would_delete_ahead_of_it():
+def test_a_doubtful_refusal_stays_a_warning_since_we_delete_nothing_ahead_of_it():
     parent = replaced(kin.namespace())
     pairing = kin.kept(
         "azurerm_eventhub_namespace_disaster_recovery_config.a",
@@ -163,7 +307,7 @@ def test_a_doubtful_refusal_is_an_error_once_we_would_delete_ahead_of_it():
     hub = corrected(kin.hub(parent))
 
     assert verdicts(review(parent, pairing, asked=[])) == {parent.address: WARNING}
-    assert verdicts(review(parent, pairing, hub, asked=[hub]))[parent.address] == ERROR
+    assert verdicts(review(parent, pairing, hub, asked=[hub]))[parent.address] == WARNING
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,18 @@ from trueplan.catalog.files import read_toml
 
 
 class _Entry(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The top of family.toml says what each field means."""
+
     versions: str
-    evidence: Literal["reproduced", "source", "unverified"]
+    provider: str = ""
+    azure: Literal["recorded", "documented", "reported", "unverified"] | None = None
+    answer: str = ""
+
+    @property
+    def evidence(self) -> str:
+        """Both sides in one line, for the coverage page."""
+        azure = f"Azure: {self.azure}{f' ({self.answer})' if self.answer else ''}." if self.azure else ""
+        return f"{azure} {f'Provider (source): {self.provider}.' if self.provider else ''}".strip()
 
 
 class Ids(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -25,6 +35,12 @@ class Group(_Entry, frozen=True):
     guard: str
     guarded_by_default_since: str
     attachments: tuple[str, ...]
+
+
+class Companion(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    types: tuple[str, ...]
+    of: tuple[str, ...]
+    named: bool = False
 
 
 class Exemption(_Entry, frozen=True):
@@ -45,7 +61,16 @@ class SoftDelete(_Entry, frozen=True):
     purged_by_default: bool
     purged_by_default_in: tuple[int, ...] = ()
     protected_by: str | None = None
+    recover: str | None = None
+    restores_content: bool = False
     not_restored: tuple[str, ...] = ()
+    global_name: bool = False
+    unless: dict[str, tuple[str, ...]] = {}
+
+
+class Listing(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    path: str
+    api_version: str
 
 
 class Refusal(_Entry, frozen=True):
@@ -53,16 +78,26 @@ class Refusal(_Entry, frozen=True):
     why: str
     children: tuple[str, ...] = ()
     users: tuple[str, ...] = ()
+    references: tuple[str, ...] = ()
+    inline: dict[str, str] = {}
+    listing: Listing | None = None
+    only: dict[str, str] = {}
+    when: dict[str, tuple[str | bool, ...]] = {}
+    after_deleting: tuple[str, ...] = ()
+    remedy: str = ""
     unless: str | None = None
+    doubtful: bool = False
 
     @property
     def certain(self) -> bool:
-        return self.evidence != "unverified"
+        return self.azure != "unverified" and not self.doubtful
 
 
 class Families(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     ids: Ids
     group: Group
+    companion: tuple[Companion, ...]
+    built_in: dict[str, str]
     survivor: tuple[Exemption, ...]
     protected: tuple[Protected, ...]
     soft_delete: tuple[SoftDelete, ...]
@@ -86,16 +121,31 @@ def protection_of(resource_type: str) -> Protected | None:
 
 
 @cache
+def name_reservation_of(resource_type: str) -> SoftDelete | None:
+    """A type's soft delete, whether or not it is a parent that comes back with its content."""
+    return next((entry for entry in families().soft_delete if entry.type == resource_type), None)
+
+
 def soft_delete_of(parent_type: str) -> SoftDelete | None:
-    return next((entry for entry in families().soft_delete if entry.type == parent_type), None)
+    """The soft delete of a parent that comes back with its content."""
+    entry = name_reservation_of(parent_type)
+    return entry if entry and entry.restores_content else None
+
+
+@cache
+def built_in_names(azure_type: str) -> tuple[str, ...]:
+    """Regular expressions for the children of a type that Azure makes itself."""
+    return tuple(names for end, names in families().built_in.items() if azure_type.endswith(end.lower()))
+
+
+@cache
+def refusals_of(parent_type: str) -> list[Refusal]:
+    return [each for each in families().refusal if parent_type in each.parents]
 
 
 @cache
 def refusal_by_child(parent_type: str, child_type: str) -> Refusal | None:
-    refusals = families().refusal
-    return next(
-        (each for each in refusals if parent_type in each.parents and child_type in each.children), None
-    )
+    return next((each for each in refusals_of(parent_type) if child_type in each.children), None)
 
 
 @cache
@@ -113,11 +163,14 @@ def mentions() -> Iterator[tuple[str, str | None]]:
     data = families()
     named = [*data.ids.settings, *data.ids.parts, *data.ids.suffixed]
     named += [each.type for each in data.survivor]
-    named += [name for each in data.soft_delete for name in each.not_restored]
     named += [each.type for each in data.protected]
+    named += [name for each in data.companion for name in each.of]
+    named += [name for each in data.soft_delete for name in each.not_restored]
     yield from ((name, None) for name in named if name.startswith("azurerm_"))
     yield from ((entry.type, entry.protected_by) for entry in data.soft_delete)
+    yield from ((entry.type, attribute) for entry in data.soft_delete for attribute in entry.unless)
     for refusal in data.refusal:
-        for name in (*refusal.parents, *refusal.children, *refusal.users):
+        yield from ((parent, attribute) for parent in refusal.parents for attribute in refusal.when)
+        for name in (*refusal.parents, *refusal.children, *refusal.users, *refusal.after_deleting):
             resource_type, _, attribute = name.partition(".")
             yield resource_type, attribute or None

@@ -1,8 +1,10 @@
 """Creates that name an object which is still there, in a finished plan."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from trueplan.catalog.types import resource_types
 from trueplan.family.containment import homes, keys
 from trueplan.family.identity import names_same_object
 from trueplan.family.namesakes import Namesakes, is_created_by
@@ -22,6 +24,11 @@ class Clash(NamedTuple):
         """The remedy where `stored` is deleted."""
         old, new = (hcl_address(each.address) for each in self)
         return f"Add a moved block from {old} to {new}."
+
+    @property
+    def moved_block(self) -> str:
+        old, new = (hcl_address(each.address) for each in self)
+        return f"moved {{\n  from = {old}\n  to   = {new}\n}}"
 
 
 def clashes_in(plan: Plan, context: Context) -> dict[str, Clash]:
@@ -43,23 +50,39 @@ def _created_first(plan: Plan, context: Context) -> Iterator[Clash]:
 
 
 def _named_twice(plan: Plan, context: Context) -> Iterator[Clash]:
-    created = [change for change in plan.changes if change.action is Action.CREATE and change.is_azurerm]
-    types = {change.type for change in created}
+    created = [change for change in plan.changes if change.action is Action.CREATE]
+    stored = (change for change in plan.changes if change.action is not Action.REPLACE)
+    clashes = same_objects(plan, context, stored, created)
+    return (each for each in clashes if each.stored.type == each.created.type)
+
+
+def same_objects(
+    plan: Plan, context: Context, stored: Iterable[Change], created: Iterable[Change]
+) -> Iterator[Clash]:
+    """Each of `created` with the one of `stored` whose object it names, also as another resource type."""
+    created = [change for change in created if change.is_azurerm]
+    wanted = {_azure_form(change.type) for change in created}
+    types: dict[str, set[str]] = defaultdict(set)
     namesakes = Namesakes()
-    for change in plan.changes:
-        if (
-            change.type in types
-            and change.before
-            and not change.deposed
-            and change.action is not Action.REPLACE
-        ):
+    for change in stored if wanted else ():
+        if change.before and not change.deposed and (form := _azure_form(change.type)) in wanted:
+            types[form].add(change.type)
             namesakes.add(change)
     for new in created:
-        for old in namesakes.named_by(new.type, new.after or {}):
-            if _same_provider(old, new, context) and is_created_by(
-                context.provider_for(plan, new), old, new.after or {}
-            ):
-                yield Clash(old, new)
+        for old_type in sorted(types[_azure_form(new.type)]):
+            for old in namesakes.named_by(old_type, new.after or {}):
+                if (
+                    old is not new
+                    and _same_provider(old, new, context)
+                    and is_created_by(context.provider_for(plan, new), old, new.after or {})
+                ):
+                    yield Clash(old, new)
+
+
+def _azure_form(resource_type: str) -> str:
+    """Equal for resource types that manage the same type of object in Azure."""
+    known = resource_types().get(resource_type)
+    return known.form.lower() if known and known.kind == "arm" else resource_type
 
 
 def _same_provider(old: Change, new: Change, context: Context) -> bool:

@@ -8,6 +8,7 @@ from itertools import takewhile
 
 from trueplan.azure.ids import fold
 from trueplan.catalog.family import (
+    SoftDelete,
     families,
     protection_of,
     refusal_by_child,
@@ -21,7 +22,7 @@ from trueplan.model.change import Change
 from trueplan.model.provider import ProviderConfig, Version, parse_version
 
 _GROUP = "azurerm_resource_group"
-_GROUP_REFUSAL = "the provider does not delete a resource group that contains resources"
+GROUP_REFUSAL = "the provider does not delete a resource group that contains resources"
 
 
 class Outcome(Enum):
@@ -67,17 +68,20 @@ class Deletion:
     def purges(self) -> bool | None:
         """Whether the delete is final, where it could have been a soft one. None if that is not known."""
         soft = soft_delete_of(self.change.type)
-        if soft is None or (soft.protected_by and (self.change.before or {}).get(soft.protected_by)):
+        return self.purges_under(soft) if soft else False
+
+    def purges_under(self, soft: SoftDelete) -> bool | None:
+        if soft.protected_by and (self.change.before or {}).get(soft.protected_by):
             return False
         then = self.version is not None and self.version[0] in soft.purged_by_default_in
-        return self._feature(soft.purge, default=soft.purged_by_default or then)
+        return self.feature(soft.purge, default=soft.purged_by_default or then)
 
     def protection(self) -> Fate | None:
         """The provider's refusal of this delete, whatever the resource contains."""
         entry = protection_of(self.change.type)
         if entry is None or self._older_than(entry.since):
             return None
-        switch = self._feature(entry.switch, default=True)
+        switch = self.feature(entry.switch, default=True)
         if switch is False:
             return None
         return Fate(Outcome.BLOCKS, switch is True and self.version is not None, entry.why)
@@ -89,10 +93,10 @@ class Deletion:
     def fate_of(self, child: Change) -> Fate:
         if survives(child.type):
             return _SURVIVES
-        if self.is_group and not _is_attachment(child) and self._guarded is not False:
-            return Fate(Outcome.BLOCKS, self._guarded is True, _GROUP_REFUSAL)
+        if self.is_group and not _is_attachment(child) and self.guarded is not False:
+            return Fate(Outcome.BLOCKS, self.guarded is True, GROUP_REFUSAL)
         if refusal := refusal_by_child(self.change.type, child.type):
-            cleared = self._feature(refusal.unless, default=False) if refusal.unless else False
+            cleared = self.feature(refusal.unless, default=False) if refusal.unless else False
             if not cleared:
                 return Fate(Outcome.BLOCKS, cleared is False and refusal.certain, refusal.why)
         if (soft := soft_delete_of(self.change.type)) is None or self.purges or self.returns is False:
@@ -100,15 +104,15 @@ class Deletion:
         # A recovered parent comes back without its role assignments.
         if child.type in ("azurerm_role_assignment", *soft.not_restored):
             return _LOST
-        return _MAYBE_LOST if self.purges is None or self._changes_region else _SURVIVES
+        return _MAYBE_LOST if self.purges is None or self.changes_region else _SURVIVES
 
     @cached_property
-    def _guarded(self) -> bool | None:
+    def guarded(self) -> bool | None:
         group = families().group
-        return self._feature(group.guard, default=not self._older_than(group.guarded_by_default_since))
+        return self.feature(group.guard, default=not self._older_than(group.guarded_by_default_since))
 
     @property
-    def _changes_region(self) -> bool:
+    def changes_region(self) -> bool:
         sides = self.change.before or {}, self.change.after or {}
         old, new = (fold(str(side.get("location"))).replace(" ", "") for side in sides)
         return old != new
@@ -116,7 +120,7 @@ class Deletion:
     def _older_than(self, version: str) -> bool:
         return self.version is not None and self.version < (parse_version(version) or ())
 
-    def _feature(self, dotted: str, *, default: bool) -> bool | None:
+    def feature(self, dotted: str, *, default: bool) -> bool | None:
         block, _, name = dotted.partition(".")
         return self.provider.feature(block, name, default=default)
 
@@ -143,14 +147,17 @@ class Deletions:
     def at(self, key: str) -> Deletion | None:
         return self._by_key.get(key)
 
+    def enclosing(self, child: Change) -> list[Deletion]:
+        """The deletes of whatever contains a resource, nearest first."""
+        found = map(self._by_key.get, homes(child) if self._by_key else ())
+        return list(dict.fromkeys(each for each in found if each and each.change is not child))
+
     def around(self, child: Change) -> list[tuple[Deletion, Fate]]:
         """The deletes that reach a child, nearest first, and what each does to it.
 
         What lies further out does not get past a parent that is refused, or that comes back whole.
         """
-        found = map(self._by_key.get, homes(child) if self._by_key else ())
-        parents = dict.fromkeys(each for each in found if each and each.change is not child)
-        fates = [(parent, parent.fate_of(child)) for parent in parents]
+        fates = [(parent, parent.fate_of(child)) for parent in self.enclosing(child)]
         # Azure empties a group in whatever order works, so nothing inside one refuses its delete.
         if any(parent.is_group and fate == _LOST for parent, fate in fates):
             fates = [(parent, _LOST if fate.outcome is Outcome.BLOCKS else fate) for parent, fate in fates]

@@ -1,14 +1,13 @@
-"""The deletes of a finished plan that are going to be refused."""
+"""The resources in the state that keep a planned delete from succeeding."""
 
-from collections import defaultdict
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from trueplan.azure.ids import parse
 from trueplan.azure.spelling import meaning
 from trueplan.catalog.family import refusals_by_user
 from trueplan.family.containment import homes_of_id
-from trueplan.family.fate import Deletion, Deletions, Fate, Outcome
+from trueplan.family.fate import Deletion, Deletions, Outcome
 from trueplan.family.planned import stays
 from trueplan.model.change import Action, Change
 from trueplan.model.values import has_unknown, leaves, select
@@ -16,51 +15,51 @@ from trueplan.model.values import has_unknown, leaves, select
 
 @dataclass(frozen=True)
 class Hold:
-    parent: Deletion
-    fate: Fate
-    holders: list[Change]  # Empty if the provider protects the parent itself.
-    # Whether trueplan's replacements would delete something ahead of the refusal.
-    harmful: bool
+    parent: Deletion  # The outermost delete that is refused, which is the one that the user asked for.
+    holder: Change
+    why: str
+    certain: bool
+    # The delete of what the holder points at, if the holder is updated to point elsewhere.
+    leaves: Deletion | None = None
+    # Whether that update waits for a value, such as a replacement's ID.
+    follows: bool = False
 
 
-def holds_in(
-    uncorrected: Mapping[Change, Change], deletions: Deletions, emptied: Container[Change]
-) -> list[Hold]:
-    """`uncorrected` gives each possible holder's plan without our corrections, which do not free a parent.
-
-    `emptied` is the parents from which our corrections delete something.
-    """
-    held: dict[tuple[Deletion, Fate], dict[Change, None]] = defaultdict(dict)
+def sent_deletions(deletions: Deletions, uncorrected: Mapping[Change, Change]) -> Deletions:
+    """The deletes that reach Azure: those that the plan has without our corrections too."""
+    sent = Deletions()
     for deletion in deletions:
-        if fate := deletion.protection():
-            held[deletion, fate] = {}
-    for change, own in uncorrected.items():
-        if stays(own) or own.action is Action.FORGET:
-            for parent, fate in (*deletions.around(change), *_used_by(own, deletions)):
-                if fate.outcome is Outcome.BLOCKS:
-                    held[parent, fate][change] = None
-    return [
-        Hold(parent, fate, list(holders), parent.change in emptied or any(each.deletes for each in holders))
-        for (parent, fate), holders in held.items()
-    ]
+        if uncorrected[deletion.change].deletes:
+            sent.add(deletion)
+    return sent
 
 
-def _used_by(change: Change, deletions: Deletions) -> Iterator[tuple[Deletion, Fate]]:
+def holds_in(uncorrected: Mapping[Change, Change], sent: Deletions) -> Iterator[Hold]:
+    """`uncorrected` gives each resource's plan without our corrections, which free no parent."""
+    for change, own in uncorrected.items() if sent else ():
+        if not (stays(own) or own.action is Action.FORGET):
+            continue
+        parent = next(iter(sent.enclosing(change)), None)
+        fate = parent.fate_of(change) if parent else None
+        if parent and fate and fate.outcome is Outcome.BLOCKS:
+            yield Hold(parent, change, fate.why, fate.certain)
+        # What goes with a parent of its own lets go of everything else.
+        if not fate or fate.outcome is not Outcome.LOST:
+            yield from _as_user(change, own, sent)
+
+
+def _as_user(change: Change, own: Change, sent: Deletions) -> Iterator[Hold]:
     for attribute, refusal in refusals_by_user(change.type):
-        planned = select(change.before if change.after is None else change.after, attribute)
+        planned = select(own.before if own.after is None else own.after, attribute)
         kept = {meaning(value) for _, value in leaves(planned)}
-        for _, value in leaves(select(change.before, attribute)):
+        for _, value in leaves(select(own.before, attribute)):
             target = parse(value)
-            found = map(deletions.at, homes_of_id(target, inclusive=True)) if target else ()
+            found = map(sent.at, homes_of_id(target, inclusive=True)) if target else ()
             parents = [each for each in found if each and each.change.type in refusal.parents]
-            if not parents:
-                continue
-            # The outermost is the one that the user asked for.
-            parent = parents[-1]
-            if meaning(value) in kept or (has_unknown(planned) and _waits_for(change, parent.change)):
-                yield parent, Fate(Outcome.BLOCKS, refusal.certain, refusal.why)
-
-
-def _waits_for(user: Change, parent: Change) -> bool:
-    """An update to a replacement's ID comes after the replacement, and so after the delete."""
-    return parent.action is Action.REPLACE and not parent.create_first and parent.block in user.depends_on
+            if parents and meaning(value) in kept:
+                yield Hold(parents[-1], change, refusal.why, refusal.certain)
+            # The engine deletes a resource before it updates what depends on it, unless told otherwise.
+            elif first := [each for each in parents if each.change.deleted_last is not True]:
+                ordered = first[0].change.deleted_last is False and first[0].change.block in own.depends_on
+                certain = refusal.certain and ordered
+                yield Hold(first[-1], change, refusal.why, certain, first[0], has_unknown(planned))

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from trueplan.family.holds import Hold, holds_in
+from trueplan.family.holds import Hold, holds_in, sent_deletions
 from trueplan.family.losses import Losses
 from trueplan.family.planned import deletions_in, is_added
 from trueplan.model.change import Change
@@ -39,12 +39,8 @@ class Survey:
 
     @cached_property
     def holds(self) -> list[Hold]:
-        if not self.deletions:
-            return []
-        others = [change for change in self.plan.changes if change not in self.losses.of]
-        return holds_in(
-            {change: self.uncorrected(change) for change in others}, self.deletions, self._emptied()
-        )
+        uncorrected = {change: self.uncorrected(change) for change in self.plan.changes}
+        return list(holds_in(uncorrected, sent_deletions(self.deletions, uncorrected)))
 
     @cached_property
     def _second_plan(self) -> dict[str, Change]:
@@ -52,13 +48,3 @@ class Survey:
             return {}
         changes = self.context.uncorrected().changes
         return {change.address: change for change in changes if change.before and not change.deposed}
-
-    def _emptied(self) -> set[Change]:
-        """Each added replacement, and its parents as far as the first that the plan deletes anyway."""
-        found = set(self.added)
-        for loss in filter(None, map(self.losses.of.get, self.added)):
-            for parent in loss.deletions:
-                found.add(parent.change)
-                if not is_added(parent.change, self.context):
-                    break
-        return found

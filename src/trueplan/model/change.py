@@ -40,6 +40,8 @@ class Change:
     address: str = ""
     reason: str = ""  # The engine's `action_reason`.
     create_first: bool = False  # A replacement under create_before_destroy.
+    # Whether the state has create_before_destroy for it. Only a binary plan shows that.
+    stored_create_first: bool | None = None
     importing: bool = False
     deposed: bool = False
     depends_on: frozenset[str] = frozenset()  # The `block` of everything it depends on, at any distance.
@@ -65,6 +67,11 @@ class Change:
     def deletes(self) -> bool:
         """Whether the stored object is destroyed, for good or to be replaced."""
         return self.action in (Action.DELETE, Action.REPLACE)
+
+    @property
+    def deleted_last(self) -> bool | None:
+        """Whether its delete waits for the updates of what depends on it. None if that is not known."""
+        return self.create_first if self.action is Action.REPLACE else self.stored_create_first
 
     def is_sensitive(self, path: Path) -> bool:
         """Whether any part of the value at a path must not be shown."""

@@ -57,3 +57,5 @@ class Finding:
     line: int | None = None
     # A note about what could not be checked, as after a failed read of Azure. The plan is then not "clean".
     unchecked: bool = False
+    # Configuration for the remedy, to be pasted. It may have several lines.
+    snippet: str = ""

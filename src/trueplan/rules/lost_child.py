@@ -13,6 +13,7 @@ from trueplan.model.plan import Plan
 from trueplan.rules.base import Rule
 from trueplan.rules.kin.children import child_findings, unmoved_findings
 from trueplan.rules.kin.harm import harm_findings
+from trueplan.rules.kin.outside import outside_findings
 from trueplan.rules.kin.refusals import clash_finding
 
 
@@ -53,3 +54,4 @@ class LostChild(Rule):
         losses = (loss for child, loss in survey.losses.of.items() if child not in inside)
         yield from child_findings(self.name, survey, losses)
         yield from harm_findings(self.name, survey, set(inside))
+        yield from outside_findings(self.name, plan, context, survey.deletions)

@@ -43,8 +43,9 @@ class Reviewer:
                 "Make the plan again with `trueplan plan`, in this folder and with this engine.",
             )
         from trueplan.review.reader import read_plan
+        from trueplan.review.stored_order import with_stored_order
 
-        return read_plan(shown.output, name)
+        return with_stored_order(read_plan(shown.output, name), file)
 
     def judge(self, plan: Plan, journal: "Journal | None", flags: list[str]) -> list[Finding]:
         """`journal` and `flags` are those of the run that made the plan, if it was ours."""

@@ -7,8 +7,9 @@ from trueplan.family.survey import Survey
 from trueplan.model.change import Change
 from trueplan.model.finding import Finding, Severity
 from trueplan.quoting import shell_flag
-from trueplan.rules.blocked_delete import BlockedDelete
 from trueplan.rules.kin.skipped import goes_with_parent
+
+_BLOCKED_DELETE = "blocked-delete"
 
 
 def harm_findings(rule: str, survey: Survey, excused: set[Change]) -> Iterator[Finding]:
@@ -33,13 +34,13 @@ def harm_findings(rule: str, survey: Survey, excused: set[Change]) -> Iterator[F
 
     # blocked-delete stops the plan for these, with the same remedy.
     explained = set(excused)
-    if context.settings.levels.get(BlockedDelete.name, "error") == "error":
+    if context.settings.levels.get(_BLOCKED_DELETE, "error") == "error":
         for hold in survey.holds:
             address = hold.parent.change.address
-            if hold.fate.certain and not any(
-                each.covers(BlockedDelete.name, address) for each in context.settings.waivers
+            if hold.certain and not any(
+                each.covers(_BLOCKED_DELETE, address) for each in context.settings.waivers
             ):
-                explained.update(hold.holders)
+                explained.add(hold.holder)
 
     for change in survey.only_ours:
         if change in explained or is_added(change, context) or goes_with_parent(change, survey):

@@ -1,0 +1,201 @@
+"""What Azure says holds a parent, beyond what the state shows."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from trueplan.azure.ids import ResourceId, fold, parse
+from trueplan.azure.spelling import canonical
+from trueplan.catalog.api_versions import api_versions, collections_in
+from trueplan.catalog.family import Refusal, refusals_of
+from trueplan.family.containment import homes, homes_of_id
+from trueplan.family.fate import GROUP_REFUSAL, Deletion, Deletions
+from trueplan.family.holds import Hold
+from trueplan.family.outside import StoredObjects, content_read, ids_in, is_readable
+from trueplan.model.change import Change
+from trueplan.model.context import Answer, Context, Read
+from trueplan.model.plan import Plan
+from trueplan.model.values import Values, leaves, select
+
+_ENDPOINT = "microsoft.network/privateendpoints"
+
+
+class OutsideHold(NamedTuple):
+    name: str  # An ID, if Azure gives one.
+    why: str
+    certain: bool
+
+
+class _Query(NamedTuple):
+    parent: Deletion
+    read: Read
+    refusal: Refusal | None = None  # None for a group's content.
+    references: tuple[str, ...] = ("id",)
+
+
+class OutsideHolders:
+    """Reads Azure for each of `parents`. `holds` is what the state shows, by the parent's address."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        context: Context,
+        sent: Deletions,
+        uncorrected: Mapping[Change, Change],
+        parents: Iterable[Deletion],
+        holds: Mapping[str, list[Hold]],
+    ) -> None:
+        self._sent = sent
+        self._uncorrected = uncorrected
+        self._stored = StoredObjects(plan)
+        self._holds = holds
+        self._found: dict[str, list[OutsideHold]] = defaultdict(list)
+        self.answers: list[tuple[Deletion, Answer]] = []
+        readable = (each for each in parents if context.azure and is_readable(each.change))
+        queries = [query for parent in readable for query in self._queries(parent)]
+        answers = context.azure.read(each.read for each in queries) if context.azure and queries else {}
+        for query in queries:
+            self.answers.append((query.parent, answers[query.read]))
+            self._found[query.parent.change.address] += self._holders(query, answers[query.read].objects)
+
+    def of(self, change: Change) -> list[OutsideHold]:
+        return self._found.get(change.address, [])
+
+    def _queries(self, parent: Deletion) -> Iterator[_Query]:
+        change, resource = parent.change, parse(parent.change.id)
+        if parent.is_group and parent.guarded is not False:
+            yield _Query(parent, content_read(parent))
+        outer = {each.change.type for each in self._sent.enclosing(change)}
+        for refusal in refusals_of(change.type):
+            cleared = refusal.unless and parent.feature(refusal.unless, default=False) is not False
+            # A network's body shows what holds each of its subnets.
+            if resource is None or cleared or not outer.isdisjoint(refusal.inline):
+                continue
+            if listing := refusal.listing:
+                read = Read(parent.provider, f"{resource}/{listing.path}", listing.api_version, True)
+                yield _Query(parent, read, refusal, refusal.references)
+            elif refusal.references and (version := api_versions(change.type).get):
+                yield _Query(
+                    parent, Read(parent.provider, str(resource), version), refusal, refusal.references
+                )
+            for each in collections_in(resource.type):
+                if each.resource_type in refusal.children:
+                    version = api_versions(each.resource_type).list or api_versions(each.resource_type).get
+                    yield _Query(
+                        parent, Read(parent.provider, f"{resource}/{each.path}", version, True), refusal
+                    )
+
+    def _holders(self, query: _Query, objects: Sequence[Values]) -> Iterator[OutsideHold]:
+        parent, refusal = query.parent, query.refusal
+        if refusal is None:
+            for resource, certain in self._stored.strangers_in(objects):
+                yield OutsideHold(str(resource), GROUP_REFUSAL, certain and parent.guarded is True)
+            return
+        by_target: dict[ResourceId | None, list[str]] = defaultdict(list)
+        inline = refusal.inline.get(parent.change.type)
+        for body in _members(objects, inline) if inline else objects:
+            target = parse(body.get("id") if inline and isinstance(body, dict) else parent.change.id)
+            by_target[target] += (name for path in query.references for name in _names(body, path, refusal))
+        for target, names in by_target.items():
+            if target and names:
+                yield from self._not_the_states(parent, target, refusal, names)
+
+    def _not_the_states(
+        self, parent: Deletion, target: ResourceId, refusal: Refusal, names: list[str]
+    ) -> Iterator[OutsideHold]:
+        """Of the holders that Azure names for `target`, those that no resource of this plan accounts for.
+
+        A resource often holds its subnet through objects that are in no state, as a cluster does through its
+        scale sets. So a holder is certain only if every resource that could be behind it is accounted for.
+        """
+        key = canonical(target)
+        around_target = set(homes_of_id(target, inclusive=True))
+        known = {each.holder for each in self._holds.get(parent.change.address, ())}
+        # What the plan takes away from the target, and what is reported as holding it anyway.
+        users = {each: self._ids[each] for each in (*self._releasing.get(key, ()), *known)}
+        unaccounted = {each for each in users if key in users[each] and not _is_within(each, around_target)}
+        left = []
+        for name in names:
+            holder = parse(name)
+            places = set(homes_of_id(holder, inclusive=True)) - around_target if holder else set()
+            owners = {each for each, ids in users.items() if holder and _is_behind(each, ids, holder, places)}
+            unaccounted -= owners
+            is_inside = holder is not None and key in homes_of_id(holder, inclusive=False)
+            # Each end of a link between two parents shows it as a child of its own.
+            is_far_end = is_inside and any(
+                user.startswith(f"{each.type}.") for each in users for user in refusal.users
+            )
+            if not (owners or is_far_end or any(map(self._sent.at, places))):
+                left.append((holder, name, is_inside))
+        for holder, name, is_inside in left:
+            # No resource holds anything through a child of that thing, or through a private endpoint.
+            certain = not unaccounted or is_inside or (holder is not None and holder.type == _ENDPOINT)
+            if certain or refusal.certain:
+                shown = name if is_inside or holder is None else str(_without_ip_configuration(holder))
+                yield OutsideHold(shown, refusal.why, certain and refusal.certain)
+
+    @cached_property
+    def _ids(self) -> dict[Change, set[str]]:
+        holders = {each.holder for holds in self._holds.values() for each in holds}
+        return {
+            change: ids_in(change.before)
+            for change, own in self._uncorrected.items()
+            if change in holders or own.after != own.before
+        }
+
+    @cached_property
+    def _releasing(self) -> dict[str, list[Change]]:
+        """The resources that the plan deletes, or points elsewhere, by the key of each ID that they held."""
+        found = defaultdict(list)
+        for change, ids in self._ids.items():
+            own = self._uncorrected[change]
+            for key in ids if own.deletes else ids - ids_in(own.after or own.before):
+                found[key].append(change)
+        return found
+
+
+def _members(bodies: Iterable[Any], path: str) -> Iterator[Any]:
+    for found in (each for body in bodies for each in select(body, path)):
+        yield from filter(None, found if isinstance(found, list) else [found])
+
+
+def _names(body: Any, path: str, refusal: Refusal) -> Iterator[str]:
+    for member in _members([body], path):
+        fields = member if isinstance(member, dict) else {"id": member}
+        described = body if path == "id" else fields
+        if all(
+            any(fnmatchcase(fold(str(each)), fold(pattern)) for each in select(described, field))
+            for field, pattern in refusal.only.items()
+        ) and (name := fields.get("id") or fields.get("name")):
+            yield str(name)
+
+
+def _is_within(change: Change, places: set[str]) -> bool:
+    """Whether a resource is one of some objects, or inside one that is not just its group."""
+    own = parse(change.id)
+    return any(
+        _is_below_group(key) and key in places for key in (*homes(change), canonical(own) if own else "")
+    )
+
+
+def _is_below_group(key: str) -> bool:
+    return key.count("/") > 4
+
+
+def _is_behind(user: Change, ids: set[str], holder: ResourceId, places: set[str]) -> bool:
+    """Whether a resource is the holder, names it, or has Azure manage the group that it is in."""
+    if any(map(_is_below_group, ids & places)):
+        return True
+    managed = (
+        value
+        for path, value in leaves(user.before)
+        if "resource_group" in str(path[-1]) and path != ("resource_group_name",) and isinstance(value, str)
+    )
+    group = fold(holder.pairs[1][1]) if len(holder.pairs) > 1 else None
+    return any(fold(each.rpartition("/")[2]) == group for each in managed)
+
+
+def _without_ip_configuration(holder: ResourceId) -> ResourceId:
+    return ResourceId(holder.pairs[:-1]) if holder.type.endswith("ipconfigurations") else holder

@@ -1,0 +1,56 @@
+"""Findings for one object that a plan deletes under one address and creates under another."""
+
+from collections.abc import Iterator, Mapping
+
+from trueplan.family.clashes import Clash, clashes_in, same_objects
+from trueplan.family.identity import names_same_object
+from trueplan.hcl.strings import quote
+from trueplan.model.change import Action, Change, block_of
+from trueplan.model.context import Context
+from trueplan.model.finding import Finding, Severity
+from trueplan.model.plan import Plan
+from trueplan.quoting import hcl_address, shell_word
+
+
+def readdressed_findings(
+    rule: str, plan: Plan, context: Context, uncorrected: Mapping[Change, Change]
+) -> Iterator[Finding]:
+    renamed = [each for each in plan.changes if uncorrected[each].deletes and _changes_object(each)]
+    deleted = [each for each in plan.changes if each.action is Action.DELETE]
+    created = [each for each in plan.changes if each.action is Action.CREATE]
+    clashes = list(same_objects(plan, context, [*deleted, *renamed], [*created, *renamed]))
+    # That rule reports an object with children in the state, and names them.
+    reported = (
+        clashes_in(plan, context).values() if clashes and context.settings.enabled("lost-child") else ()
+    )
+    for clash in clashes:
+        if clash not in reported:
+            message = (
+                f"It names the same object as {clash.stored.address}, which the plan deletes. Its data "
+                "is lost, and since the delete and the create race, it may be gone afterwards."
+            )
+            remedy, snippet = _remedy(clash)
+            yield Finding(rule, Severity.ERROR, clash.created.address, message, remedy, snippet=snippet)
+
+
+def _changes_object(change: Change) -> bool:
+    is_replaced = change.action is Action.REPLACE
+    return is_replaced and names_same_object(change.type, change.before or {}, change.after or {}) is False
+
+
+def _remedy(clash: Clash) -> tuple[str, str]:
+    old, new = clash
+    if old.action is Action.REPLACE or new.action is Action.REPLACE:
+        return (
+            "Keep each object at its address. If a count has shifted, change to for_each, with a moved block "
+            "from each old index to its key.",
+            "",
+        )
+    if old.type == new.type:
+        return clash.move, clash.moved_block
+    # The provider moves nothing between types, and a removed block takes no instance key.
+    importing = f"import {{\n  to = {hcl_address(new.address)}\n  id = {quote(old.id)}\n}}"
+    if block_of(old.address) != old.address:
+        return f"Run `trueplan state rm {shell_word(old.address)}`, and add an import block.", importing
+    removed = f"removed {{\n  from = {hcl_address(old.address)}\n  lifecycle {{ destroy = false }}\n}}"
+    return "Hand it over with a removed block and an import block.", f"{removed}\n{importing}"
