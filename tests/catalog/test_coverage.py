@@ -1,23 +1,32 @@
-import subprocess
-import sys
-from pathlib import Path
+import re
 
-from trueplan.catalog.coverage import page
-from trueplan.settings import RULE_NAMES
+from scripts.catalog import coverage
+from trueplan.catalog.filled import KnownFill
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = coverage.PAGE.parent
 
 
 def test_the_page_is_not_stale():
-    command = [sys.executable, "-m", "trueplan.catalog.coverage"]
-    generated = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
-
-    stored = (DOCS / "coverage.md").read_text(encoding="utf-8")
-
-    assert stored == generated, "Run: python -m trueplan.catalog.coverage > docs/coverage.md"
+    assert coverage.PAGE.read_text(encoding="utf-8") == coverage.page(), (
+        "Run: python -m scripts.catalog.coverage"
+    )
 
 
-def test_every_rule_has_a_section_that_links_to_its_page():
-    for name in RULE_NAMES:
-        assert f"## [{name}](rules/{name}.md)" in page()
-        assert (DOCS / "rules" / f"{name}.md").is_file()
+def test_the_page_has_a_section_for_each_page_of_a_rule_and_for_each_link_to_it():
+    headings = re.findall(r"^## (.+)", coverage.page(), re.MULTILINE)
+    linked_pages = {DOCS / path for each in headings for path in re.findall(r"\((.+)\)", each)}
+    anchors = {re.sub(r"\[(.+)\].*", r"\1", each).lower().replace(" ", "-") for each in headings}
+    texts = (each.read_text(encoding="utf-8") for each in DOCS.rglob("*.md"))
+
+    assert linked_pages == set((DOCS / "rules").glob("*.md"))
+    assert {anchor for text in texts for anchor in re.findall(r"coverage\.md#([\w-]+)", text)} <= anchors
+
+
+def test_a_new_entry_of_the_catalog_becomes_one_row(monkeypatch):
+    entry = KnownFill("azurerm_shed", "size", "Either | or,\non two lines.", "all", "source")
+    monkeypatch.setattr(coverage, "known_fills", lambda: (entry,))
+
+    assert (
+        "| `azurerm_shed` | `size` | Either \\| or, on two lines. | all | source |"
+        in coverage.page().splitlines()
+    )

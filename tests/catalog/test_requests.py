@@ -1,4 +1,5 @@
 from trueplan.azure.new_id import new_id
+from trueplan.catalog import requests
 from trueplan.catalog.files import read_table
 from trueplan.catalog.requests import Requests, Sends, requests_of
 from trueplan.catalog.types import resource_types
@@ -7,7 +8,10 @@ LATEST = (4, 74, 0)
 
 
 def test_every_type_has_a_row():
-    assert {row["type"] for row in read_table("requests.tsv") if not row["before"]} == set(resource_types())
+    assert {row["type"] for row in read_table("requests.tsv") if not row["before"]} == {
+        name for name, each in resource_types().items() if not each.last
+    }
+    assert resource_types().keys() <= {row["type"] for row in read_table("requests.tsv")}
 
 
 def test_no_type_is_taken_to_delete_the_owner_whose_id_it_shares():
@@ -34,3 +38,15 @@ def test_every_type_that_names_its_group_is_placed_in_it():
         if "resource_group_name" in known.names:
             place = new_id(name, {"resource_group_name": "rg"}, known, lambda: "s")
             assert str(place).startswith("/subscriptions/s/resourceGroups/rg"), name
+
+
+def test_without_a_version_a_certainty_of_older_versions_alone_is_dropped(monkeypatch):
+    rows = {
+        None: Requests(Sends.WRITE, destroy=Sends.WRITE),
+        (5, 0, 0): Requests(Sends.WRITE, destroy=Sends.DELETE),
+    }
+    monkeypatch.setattr(requests, "_rows", lambda: {"azurerm_shed": rows})
+
+    known = requests_of("azurerm_shed", None)
+
+    assert (known.create, known.destroy) == (Sends.WRITE, Sends.MAYBE_DELETE)

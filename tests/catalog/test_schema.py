@@ -6,9 +6,11 @@ import pkgutil
 import pytest
 
 from tests.support.schema import attribute_paths, resource_schemas
-from trueplan import catalog
+from trueplan import catalog, toolchain
+from trueplan.catalog.releases import releases
 from trueplan.catalog.spelling import holds_id, spelling
 from trueplan.catalog.types import resource_types
+from trueplan.model.provider import parse_version
 
 MODULES = [
     importlib.import_module(each.name) for each in pkgutil.iter_modules(catalog.__path__, "trueplan.catalog.")
@@ -35,12 +37,16 @@ def test_every_module_that_reads_data_says_what_it_mentions():
 
     assert {module.__name__ for module in reading - set(NAMING)} <= {
         "trueplan.catalog.files",
+        "trueplan.catalog.releases",
         "trueplan.catalog.types",
     }
 
 
 def test_the_table_of_types_is_the_providers_own_list(shared_folder):
-    assert resource_types().keys() == resource_schemas(shared_folder).keys()
+    tested = {name for name, each in resource_types().items() if each.is_in(releases().tested)}
+
+    assert releases().tested == parse_version(toolchain.AZURERM)
+    assert tested == resource_schemas(shared_folder).keys()
 
 
 def test_each_listed_attribute_is_an_exception_to_what_its_name_says():

@@ -38,7 +38,9 @@ def retagged_registry():
     return updated("container_registry", REGISTRY, values({}), values({"a": "b"}))
 
 
-@pytest.mark.parametrize("kind", [*DATA_PLANE, "storage_container", "storage_share"])
+@pytest.mark.parametrize(
+    "kind", [*DATA_PLANE, "storage_container", "storage_share", "storage_queue", "storage_table"]
+)
 def test_the_data_plane_is_outside_locks(kind):
     in_storage = kind.startswith("storage_")
     change = deleted(kind, f"https://files.{'blob.core.windows' if in_storage else 'vault.azure'}.net/a")

@@ -27,6 +27,7 @@ def new_id(
     """
     if requests.parent == "?":
         return None
+    requests = requests.linked_by(values)
     parent = parse(values.get(requests.parent))
     if not (form := _form(resource_type)):
         return parent

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from enum import StrEnum
-from functools import cache
+from functools import cache, reduce
 from typing import NamedTuple
 
 from trueplan.catalog.files import read_table
+from trueplan.catalog.releases import releases
+from trueplan.catalog.types import resource_types
 from trueplan.model.provider import Version, parse_version
+from trueplan.model.values import Values
 
 _NO_ATTRIBUTE = ("", "-", "?")
 
@@ -30,6 +33,21 @@ class Requests(NamedTuple):
     parent: str = "?"
     names: tuple[str, ...] = ()
     when: frozenset[str] = frozenset()
+    # `parent` and `names` in other versions. A release that renames a link accepts both for a while.
+    other_links: tuple[tuple[str, tuple[str, ...]], ...] = ()
+
+    def linked_by(self, values: Values) -> "Requests":
+        """These requests, with the `parent` and `names` that a resource's values use."""
+
+        def fit(links: tuple[str, tuple[str, ...]]) -> tuple[bool, int]:
+            parent, names = links
+            given = sum(values.get(name) is not None for name in (parent, *names))
+            return str(values.get(parent)).startswith("/"), given
+
+        if not self.other_links or self.parent == "?":
+            return self
+        parent, names = max(((self.parent, self.names), *self.other_links), key=fit)
+        return self._replace(parent=parent, names=names)
 
 
 @cache
@@ -37,16 +55,37 @@ def requests_of(resource_type: str, version: Version | None) -> Requests:
     """What holds on a provider version; without one, what holds on all."""
     rows = _rows().get(resource_type, {})
     older = [before for before in rows if before and (version is None or version < before)]
-    return rows[min(older)] if older else rows.get(None, Requests())
+    found = rows[min(older)] if older else rows.get(None, Requests())
+    if version is None:
+        found = reduce(_common, rows.values(), found)
+    links = dict.fromkeys((each.parent, each.names) for each in rows.values() if each.parent != "?")
+    links.pop((found.parent, found.names), None)
+    return found._replace(other_links=tuple(links)) if older or None in rows else found
 
 
 def mentions() -> Iterator[tuple[str, str | None]]:
-    for resource_type, rows in _rows().items():
-        if current := rows.get(None):
+    """The names in the rows for the release that the tests run."""
+    for resource_type, described in resource_types().items():
+        if described.is_in(releases().tested):
+            row = requests_of(resource_type, releases().tested)
             yield resource_type, None
-            for name in (current.parent, *current.names, *sorted(current.when)):
+            for name in (row.parent, *row.names, *sorted(row.when)):
                 if name not in _NO_ATTRIBUTE:
                     yield resource_type, name
+
+
+def _common(first: Requests, second: Requests) -> Requests:
+    """`first`, without the certainties that `second` does not share."""
+
+    def shared(ours: Sends, theirs: Sends) -> Sends:
+        return Sends(f"{ours}?") if ours is not theirs and ours in (Sends.WRITE, Sends.DELETE) else ours
+
+    return first._replace(
+        create=shared(first.create, second.create),
+        update=shared(first.update, second.update),
+        destroy=shared(first.destroy, second.destroy),
+        when=first.when if second.update is Sends.WRITE else first.when & second.when,
+    )
 
 
 @cache

@@ -123,7 +123,7 @@ class Traffic:
         provider = self._context.provider_for(self._plan, change)
         if str(provider.setting("storage_use_azuread", "ARM_STORAGE_USE_AZUREAD")).lower() in ("true", "1"):
             return
-        if account := parse(values.get("storage_account_id")) or self._accounts.get(_account_name(values)):
+        if account := _linked_account(values) or self._accounts.get(_account_name(values)):
             what = "to list the keys that this change needs"
             yield Request(change, account, False, what, _DOUBTS[Sends.KEYS], in_destroy)
 
@@ -133,6 +133,13 @@ class Traffic:
         texts = (text for each in self._plan.changes for text in (each.id, (each.before or {}).get("scope")))
         ids = (parse(text) for text in texts if isinstance(text, str) and "/storageaccounts/" in fold(text))
         return {fold(each.name): each for each in ids if each and each.type == _ACCOUNT_TYPE}
+
+
+def _linked_account(values: Values) -> ResourceId | None:
+    """The storage account in whose ID a link lies, such as `storage_container_id`."""
+    links = filter(None, (parse(value) for key, value in values.items() if key.startswith("storage_")))
+    accounts = (each for link in links for each in (link, *link.ancestors()))
+    return next((each for each in accounts if each.type == _ACCOUNT_TYPE), None)
 
 
 def _account_name(values: Values) -> str:

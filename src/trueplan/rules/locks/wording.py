@@ -71,5 +71,5 @@ def _may_show_scope(lock: Lock, resource: Change) -> bool:
 
 
 def _is_secret(change: Change) -> bool:
-    known = requests_of(change.type, None)
+    known = requests_of(change.type, None).linked_by(change.after or change.before or {})
     return any(change.is_sensitive((name,)) for name in (*_NAMING, known.parent, *known.names))

@@ -1,29 +1,30 @@
-"""Writes the page that lists what each rule covers.
-
-python -m trueplan.catalog.coverage > docs/coverage.md
-"""
+"""Writes docs/coverage.md, which lists what each rule covers: python -m scripts.catalog.coverage"""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 
+from trueplan import toolchain
 from trueplan.catalog import hidden_operations
 from trueplan.catalog.family import families
 from trueplan.catalog.filled import known_fills
 from trueplan.catalog.needless import needless_entries
 from trueplan.catalog.registration import MODES, history, namespaces_for
+from trueplan.catalog.releases import releases
 from trueplan.catalog.requests import Sends, requests_of
 from trueplan.catalog.spelling import Attributes, spelling
 from trueplan.catalog.types import resource_types
+from trueplan.model.provider import Version
 from trueplan.settings import RULE_NAMES
 
-_LATEST = (4, 74, 0)
-_LATEST_NAME = ".".join(map(str, _LATEST))
-_KNOWN = ("Versions", "Evidence")
-_INTRODUCTION = f"""# Coverage
+PAGE = Path(__file__).parents[2] / "docs/coverage.md"
 
-What each rule knows about the {len(resource_types()):,} resource types of azurerm {_LATEST_NAME}.
+_KNOWN = ("Versions", "Evidence")
+_INTRODUCTION = """# Coverage
+
+What each rule knows about the resource types of azurerm.
 Most rules work from IDs and values, and so apply to every type. The tables list the facts that they add.
-This page is generated from the catalog: `python -m trueplan.catalog.coverage > docs/coverage.md`.
+This page is generated from [the catalog](catalog.md): `python -m scripts.catalog.coverage`.
 
 | Evidence | Meaning |
 |---|---|
@@ -34,7 +35,34 @@ This page is generated from the catalog: `python -m trueplan.catalog.coverage > 
 
 def page() -> str:
     sections = (part for name in RULE_NAMES for part in (f"## [{name}](rules/{name}.md)", *_SECTIONS[name]()))
-    return "\n\n".join((_INTRODUCTION, *sections)) + "\n"
+    return "\n\n".join((_INTRODUCTION, "## Provider versions", *_versions(), *sections)) + "\n"
+
+
+def write_page() -> None:
+    PAGE.write_text(page(), encoding="utf-8")
+
+
+def _versions() -> Iterator[str]:
+    yield "azurerm 3.x, 4.x and 5.x are supported. These releases were examined:"
+    yield _table(
+        ("Release", "How it is known"),
+        (
+            (name, "Its source was read, and tests run it against the sandbox")
+            if name in toolchain.AZURERM_VERSIONS
+            else (name, "Its source was read. No test runs it")
+            for name in map(_name, releases().read)
+        ),
+    )
+    yield (
+        "Any other version gets the facts of the examined releases around it, and a type that none of\n"
+        "them has is judged by its ID alone. The facts that are not derived by script, such as hidden\n"
+        f"operations, were last held against {_name(releases().tested)}. Counts are of the "
+        f"{len(resource_types()):,} types of 4.74.0 and later."
+    )
+
+
+def _name(release: Version) -> str:
+    return ".".join(map(str, release))
 
 
 def _lost_child() -> Iterator[str]:
@@ -42,7 +70,7 @@ def _lost_child() -> Iterator[str]:
     kinds = Counter(each.kind for each in resource_types().values())
     yield _table(("Kind of ID", "Types"), ((_code(kind), count) for kind, count in kinds.most_common()))
     yield "These are never replaced along with a parent:"
-    exempt = (*families().survivor, *families().far_reaching)
+    exempt = families().survivor
     yield _table(("Type", "Why", *_KNOWN), ((_code(e.type), e.why, e.versions, e.evidence) for e in exempt))
     yield "These parents can be soft-deleted, and then come back with their content:"
     yield _table(
@@ -96,11 +124,12 @@ def _server_filled() -> Iterator[str]:
 
 
 def _registration_clash() -> Iterator[str]:
+    latest = releases().read[-1]
     yield (
         "Any namespace. The wrapper asks the provider which are automatic; `check` and `unclash` use these\n"
-        f"sets, read from its source. The first table is for {_LATEST_NAME}, and the second leads back."
+        f"sets, read from its source. The first table is for {_name(latest)}, and the second leads back."
     )
-    sets = {mode: sorted(namespaces_for(mode, _LATEST), key=str.lower) for mode in MODES}
+    sets = {mode: sorted(namespaces_for(mode, latest), key=str.lower) for mode in MODES}
     yield _table(
         ("Mode", "Namespaces"), ((_code(mode), ", ".join(names)) for mode, names in sets.items() if names)
     )
@@ -134,7 +163,9 @@ def _lock_conflict() -> Iterator[str]:
         Sends.KEYS: "A listing of storage keys, then the data plane",
         Sends.NOTHING: "Nothing that a lock is known to refuse",
     }
-    requests = [requests_of(name, _LATEST) for name in resource_types()]
+    requests = [
+        requests_of(name, each.last or releases().read[-1]) for name, each in resource_types().items()
+    ]
     counts = [
         Counter(column) for column in zip(*((e.create, e.update, e.destroy) for e in requests), strict=True)
     ]
@@ -190,4 +221,4 @@ _SECTIONS: dict[str, Callable[[], Iterator[str]]] = {
 }
 
 if __name__ == "__main__":
-    print(page(), end="")
+    write_page()
