@@ -93,6 +93,7 @@ class Gateway:
             self.sign_in.client_of(incoming.headers.get("Authorization", "")),
             host=_host_of(incoming) if proxied else self.server.address,
             headers=incoming.headers,
+            exact_path=incoming.path,
             content=b"" if is_token_request(path) else content,
         )
         response = (await self.handle(request)).encoded()

@@ -27,6 +27,7 @@ class Request:
     host: str = field(default="", compare=False)  # In lower case, with its port unless that is 443 or 80.
     headers: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)  # In any letter case.
     content: bytes = field(default=b"", repr=False, compare=False)  # The body as sent; empty for a sign-in.
+    exact_path: str = field(default="", repr=False, compare=False)  # Decoded, with every slash.
     invented: bool = field(default=False, compare=False)  # The answer holds more than the store knew.
 
     @property

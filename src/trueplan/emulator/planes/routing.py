@@ -1,11 +1,31 @@
 """Finds the data plane that a host name belongs to."""
 
+import re
+from collections.abc import Callable
+
 from trueplan.emulator.cloud import Cloud
 from trueplan.emulator.messages import ArmError, Request, Response, mark_invented
+from trueplan.emulator.planes import app_configuration
+from trueplan.emulator.planes.storage import blobs, data_lake, files, queues, tables
+from trueplan.emulator.planes.vault import routing as vault
+
+_PLANES: dict[str, Callable[[Cloud, Request], Response]] = {
+    "blob": blobs.route,
+    "dfs": data_lake.route,
+    "file": files.route,
+    "queue": queues.route,
+    "table": tables.route,
+    "vault": vault.route,
+    "azconfig": app_configuration.route,
+}
+# The label after the resource's name is the same in each of Azure's clouds. A DNS zone may come before it.
+_HOST = re.compile(rf"[\w-]+(?:\.z\d+)?\.({'|'.join(_PLANES)})\.[\w.]+")
 
 
 def route(cloud: Cloud, request: Request) -> Response:
     mark_invented()
+    if service := _HOST.fullmatch(request.host):
+        return _PLANES[service[1]](cloud, request)
     raise ArmError(
         403,
         "HostNotServed",

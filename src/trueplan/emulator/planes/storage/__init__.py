@@ -1,0 +1,1 @@
+"""A storage account's data planes. Signatures are not checked, so any key opens them."""

@@ -1,0 +1,1 @@
+"""A key vault's data plane. Access policies and roles are not enforced."""
