@@ -1,30 +1,46 @@
-"""`trueplan sandbox`: run a local Azure Resource Manager until interrupted."""
+"""`trueplan sandbox`: run a local Azure, for one command or until interrupted."""
 
 import argparse
+import contextlib
 import json
+import os
 import shlex
 import signal
 import sys
 import threading
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import quote
 
-if TYPE_CHECKING:
-    from trueplan.sandbox import Request
+from trueplan.engine.supervisor import Interrupted, Supervisor
+from trueplan.errors import UserError
+from trueplan.sandbox import Request, Sandbox
+from trueplan.sandbox.command import command_environment
+from trueplan.sandbox.real_state import real_state
+from trueplan.sandbox.state_file import StateFile
 
 
 def run(arguments: list[str]) -> int:
-    options = _parser().parse_args(arguments)
-    from trueplan.sandbox import Sandbox
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    parser = _parser()
+    options = parser.parse_args(arguments[:end])
+    if end == len(arguments):
+        return _serve(options)
+    if options.json:
+        parser.error("--json prints the environment, and cannot be used with a command")
+    try:
+        return _run_command(options, arguments[end + 1 :] or [os.environ.get("SHELL") or "/bin/sh"])
+    except Interrupted:
+        return 130
 
+
+def _serve(options: argparse.Namespace) -> int:
+    if options.public_names:
+        print("These variables send all HTTPS to the sandbox. Run `init` without them.", file=sys.stderr)
     stopped = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopped.set())
-    with Sandbox(options.port) as sandbox:
-        for namespace in options.unregistered:
-            sandbox.set_registered(namespace, False)
-        sandbox.set_latency(options.latency / 1000)
-        if not options.quiet:
-            sandbox.observe(_print_request)
+    with _started(options, logs=not options.quiet) as sandbox:
         environment = sandbox.environment()
         exports = "\n".join(f"export {name}={shlex.quote(value)}" for name, value in environment.items())
         print(json.dumps(environment) if options.json else exports, flush=True)
@@ -32,15 +48,92 @@ def run(arguments: list[str]) -> int:
             f"\nListening at {sandbox.url}. Set these variables in another shell. Ctrl-C stops it.",
             file=sys.stderr,
         )
+        if "HTTPS_PROXY" not in environment:
+            print(
+                "Your own proxy stays in place. For storage and key vaults, "
+                f"set HTTPS_PROXY={sandbox.proxy_url} after `init`.",
+                file=sys.stderr,
+            )
         stopped.wait()
     return 0
 
 
-def _print_request(request: "Request") -> None:
-    from urllib.parse import quote
+def _run_command(options: argparse.Namespace, command: list[str]) -> int:
+    with Supervisor() as supervisor, _started(options, logs=options.log and not options.quiet) as sandbox:
+        supervisor.resume()
+        if not options.allow_real_state:
+            _refuse_real_state(sandbox, command)
+        environment = command_environment(
+            sandbox, command, os.environ, supervisor.folder, real_state=options.allow_real_state
+        )
+        try:
+            return supervisor.run(command, environment, started=lambda: None)
+        except OSError as error:
+            raise UserError(
+                f"{command[0]!r} could not be started: {error.strerror or error}.",
+                "Give the program and its arguments as separate words: trueplan sandbox -- terraform plan",
+            ) from error
 
+
+def _refuse_real_state(sandbox: Sandbox, command: list[str]) -> None:
+    if cause := real_state(command, os.environ, lambda scope: bool(sandbox.get(scope) or sandbox.ids(scope))):
+        raise UserError(
+            f"{cause} On the sandbox, a run would drop every real resource from the state.",
+            "Work on a copy of the configuration without its backend or cloud block, .terraform folder and "
+            "state files. If that state is only for the sandbox, pass --allow-real-state before the `--`.",
+        )
+
+
+@contextlib.contextmanager
+def _started(options: argparse.Namespace, *, logs: bool) -> Iterator[Sandbox]:
+    with contextlib.ExitStack() as stack:
+        file = stack.enter_context(contextlib.closing(StateFile(options.state))) if options.state else None
+        saved = file.load() if file else None
+        if saved and options.public_names and not saved.public_names:
+            raise UserError(
+                f"{options.state} was made without --public-names, so its resources have other host names.",
+                "Leave the option out, or start again with another file for --state.",
+            )
+        sandbox = Sandbox(options.port, public_names=saved.public_names if saved else options.public_names)
+        stack.enter_context(sandbox)
+        if saved:
+            sandbox.restore(saved)
+        for namespace in options.unregistered:
+            sandbox.set_registered(namespace, False)
+        sandbox.set_latency(options.latency / 1000)
+        if options.throttle:
+            sandbox.set_throttling()
+        if logs:
+            sandbox.observe(_print_request)
+        if file:
+            stack.enter_context(_kept(sandbox, file))
+        yield sandbox
+
+
+@contextlib.contextmanager
+def _kept(sandbox: Sandbox, file: StateFile) -> Iterator[None]:
+    """Save each write before its answer is sent, so that no crash loses what a client was told is there."""
+
+    def save_write(request: Request) -> None:
+        if request.is_write:
+            with contextlib.suppress(UserError):  # The next save tries again, and the last one reports it.
+                file.save(sandbox.saved())
+
+    file.save(sandbox.saved())
+    sandbox.observe(save_write)
+    try:
+        yield
+    finally:
+        sandbox.close()
+        file.save(sandbox.saved())
+
+
+def _print_request(request: Request) -> None:
     # Quoted, so that a path cannot carry control characters to the terminal.
-    print(request.status, request.method, quote(request.path, safe="/;=()"), file=sys.stderr, flush=True)
+    host = "" if request.host.startswith("127.0.0.1:") else request.host
+    print(
+        request.status, request.method, quote(host + request.path, safe="/;=()"), file=sys.stderr, flush=True
+    )
 
 
 def _milliseconds(text: str) -> int:
@@ -52,8 +145,10 @@ def _milliseconds(text: str) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="trueplan sandbox",
-        description="Start a local Azure Resource Manager over HTTPS on loopback, and print the environment "
-        "that points azurerm at it. Requests are logged to standard error. Nothing is kept after it stops.",
+        usage="%(prog)s [options] [-- [COMMAND ...]]",
+        description="Start a local Azure on loopback. With `-- COMMAND`, run that command against it, "
+        "without your Azure credentials; with `--` alone, a shell. Otherwise print the environment that "
+        "points azurerm at it, and log requests to standard error until Ctrl-C.",
     )
     parser.add_argument("--port", type=int, default=0, help="the port to listen on (default: any free one)")
     parser.add_argument("--json", action="store_true", help="print the environment as one line of JSON")
@@ -65,5 +160,20 @@ def _parser() -> argparse.ArgumentParser:
         default=[],
         metavar="NAMESPACE",
         help="start with this namespace unregistered (repeatable; all others are registered)",
+    )
+    parser.add_argument(
+        "--throttle", action="store_true", help="allow 250 reads, then 25 a second, as Azure does"
+    )
+    parser.add_argument("--state", type=Path, metavar="FILE", help="keep the cloud in this file between runs")
+    parser.add_argument(
+        "--public-names",
+        action="store_true",
+        help="answer to the public cloud's host names, which App Configuration's keys and features need",
+    )
+    parser.add_argument("--log", action="store_true", help="log requests while a command runs")
+    parser.add_argument(
+        "--allow-real-state",
+        action="store_true",
+        help="run the command although it may use a remote backend, or a state that holds real resources",
     )
     return parser

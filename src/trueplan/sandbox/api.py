@@ -6,6 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
+import msgspec
+
 from trueplan.azure.ids import fold
 from trueplan.emulator.cloud import SUBSCRIPTION, TENANT
 from trueplan.emulator.documents import clone
@@ -14,6 +16,8 @@ from trueplan.emulator.messages import Json, Request
 from trueplan.sandbox import proxies
 from trueplan.sandbox.faults import Fault
 from trueplan.sandbox.gateway import SandboxGateway
+from trueplan.sandbox.state_file import SavedCloud, SavedNamespaces
+from trueplan.sandbox.throttling import Throttle
 
 CLIENT = "00000000-0000-4000-8000-0000000000cc"
 SECRET = "sandbox-secret"
@@ -32,6 +36,7 @@ class Sandbox:
         self._guard = self._gateway.guard
         self.url: str = self._cloud.url
         self.proxy_url: str = self._gateway.server.proxy_url
+        self.address: str = self._gateway.server.address
         self.public_names = public_names
         self.certificate: Path = self._gateway.server.certificate
         self.subscription = SUBSCRIPTION
@@ -59,7 +64,7 @@ class Sandbox:
         else:
             routes = {}
         return {
-            "ARM_METADATA_HOSTNAME": "" if self.public_names else self._gateway.server.address,
+            "ARM_METADATA_HOSTNAME": "" if self.public_names else self.address,
             "ARM_ENVIRONMENT": "public",
             "ARM_SUBSCRIPTION_ID": self.subscription,
             "ARM_TENANT_ID": TENANT,
@@ -112,6 +117,28 @@ class Sandbox:
 
     def add_lock(self, scope: str, level: str = "CanNotDelete", name: str = "lock") -> str:
         return self.seed(lock_id(scope, name), {"properties": {"level": level}})
+
+    # The whole cloud
+
+    def saved(self) -> SavedCloud:
+        """A copy of every object and registration, for `restore`."""
+        with self._guard:
+            return SavedCloud(
+                url=self.url,
+                public_names=self.public_names,
+                namespaces=msgspec.convert(self._cloud.namespaces.saved(), SavedNamespaces),
+                objects=clone(self._gateway.store.objects()),
+            )
+
+    def restore(self, saved: SavedCloud) -> None:
+        """Add what another sandbox held. Where an object names that sandbox's address, it gets this one's."""
+        objects = msgspec.json.encode(saved.objects).replace(
+            f"{saved.url}/".encode(), f"{self.url}/".encode()
+        )
+        with self._guard:
+            self._cloud.namespaces.restore(msgspec.to_builtins(saved.namespaces))
+            for path, resource in msgspec.json.decode(objects).items():
+                self._cloud.store.add(path, resource)
 
     # Registration
 
@@ -180,6 +207,12 @@ class Sandbox:
 
     def set_latency(self, seconds: float) -> None:
         self._gateway.latency = seconds
+
+    def set_throttling(self, reads: int | None = 250, per_second: float = 25) -> None:
+        """Answer 429 once a client has used up its reads in a subscription. None lifts the limit."""
+        if reads is not None and (reads < 1 or per_second <= 0):
+            raise ValueError("A bucket holds at least one read, and is refilled.")
+        self._gateway.throttle = None if reads is None else Throttle(reads, per_second)
 
     def set_page_size(self, size: int) -> None:
         """Longer listings continue at a `nextLink`."""

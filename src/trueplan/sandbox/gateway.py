@@ -1,4 +1,4 @@
-"""The emulator over a memory store, with a log of requests, faults and latency."""
+"""The emulator over a memory store, with a log of requests, faults, latency and throttling."""
 
 import asyncio
 import threading
@@ -11,6 +11,7 @@ from trueplan.emulator.messages import Request, Response
 from trueplan.emulator.store import MemoryStore
 from trueplan.sandbox.behaviour import behaviour_for
 from trueplan.sandbox.faults import Fault
+from trueplan.sandbox.throttling import Throttle
 
 _LOG_LENGTH = 200_000
 
@@ -28,6 +29,7 @@ class SandboxGateway(Gateway):
         self.faults: list[Fault] = []
         self.observers: list[Callable[[Request], None]] = []
         self.latency = 0.0
+        self.throttle: Throttle | None = None
 
     async def handle(self, request: Request) -> Response:
         with self.guard:
@@ -36,7 +38,8 @@ class SandboxGateway(Gateway):
         if delay := self.latency + (fault.delay if fault else 0):
             await asyncio.sleep(delay)
         with self.guard:
-            response = ((fault and fault.response()) or self.answer(request)).encoded()
+            refusal = (fault and fault.response()) or (self.throttle and self.throttle.refusal(request))
+            response = (refusal or self.answer(request)).encoded()
             request.status = response.status
             for observer in self.observers:
                 observer(request)

@@ -1,0 +1,70 @@
+"""The environment of a command that runs against the sandbox: the user's own, without a way into Azure."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from trueplan.emulator.hosts import PUBLIC_SUFFIXES
+from trueplan.sandbox import proxies
+from trueplan.sandbox.api import Sandbox
+from trueplan.sandbox.real_state import ENGINES
+
+# Whatever signs in to Azure, or gets a pipeline a token to do so.
+_CREDENTIALS = re.compile(
+    r"(ARM|AZURE|AZURESUBSCRIPTION|TFC_AZURE|MSI|IDENTITY|IMDS|ACTIONS_ID_TOKEN)_.*"
+    r"|SYSTEM_(ACCESSTOKEN|OIDCREQUESTURI)|servicePrincipal(Id|Key)|idToken",
+    re.IGNORECASE,
+)
+_SETTINGS = ("ARM_PROVIDER_", "ARM_RESOURCE_PROVIDER_", "ARM_SKIP_", "ARM_STORAGE_USE_", "ARM_FIVEPOINTZERO")
+# Where `init` gets public providers and modules.
+_REGISTRIES = (
+    "registry.terraform.io",
+    "releases.hashicorp.com",
+    "registry.opentofu.org",
+    "github.com",
+    "githubusercontent.com",
+)
+_AZURE = (*PUBLIC_SUFFIXES.values(), "management.azure.com", "login.microsoftonline.com", "invalid")
+_DOWNLOADS = ("init", "get", "providers")
+
+
+def command_environment(
+    sandbox: Sandbox, command: list[str], inherited: Mapping[str, str], empty: Path, *, real_state: bool
+) -> dict[str, str]:
+    """`empty` is a folder that stands in for the Azure CLI's. With `real_state`, a backend can be reached."""
+    own = {
+        name: value
+        for name, value in inherited.items()
+        if name.startswith(_SETTINGS) or not _CREDENTIALS.fullmatch(name)
+    }
+    no_identity = f"https://{sandbox.address}/no-managed-identity"
+    environment = {
+        **own,
+        **sandbox.environment(proxy=True),
+        "AZURE_CONFIG_DIR": str(empty),
+        "ARM_MSI_ENDPOINT": no_identity,
+        "AZURE_POD_IDENTITY_AUTHORITY_HOST": no_identity,
+        "CHECKPOINT_DISABLE": "1",
+    }
+    if _only_downloads(command):
+        # It configures no provider, and needs the network as the user has it.
+        network = ("SSL_CERT_FILE", *proxies.for_all_hosts(""))
+        return {name: value for name, value in environment.items() if name not in network} | {
+            name: own[name] for name in network if name in own
+        }
+    if real_state and not sandbox.public_names:
+        return environment
+    exempt = [*_REGISTRIES, *(host for host in proxies.exemptions(inherited) if not _leads_to_azure(host))]
+    plain = dict.fromkeys(("HTTP_PROXY", "http_proxy"), sandbox.proxy_url)
+    return environment | proxies.for_all_hosts(sandbox.proxy_url, exempt) | plain
+
+
+def _only_downloads(command: list[str]) -> bool:
+    subcommand = next((word for word in command[1:] if not word.startswith("-")), "")
+    return Path(command[0]).name in ENGINES and subcommand in _DOWNLOADS
+
+
+def _leads_to_azure(exempt: str) -> bool:
+    name = f".{exempt.lower().partition(':')[0].lstrip('*.')}"
+    is_link_local = name.startswith(".169.254.")  # Where a managed identity is.
+    return is_link_local or any(f".{host}".endswith(name) or name.endswith(f".{host}") for host in _AZURE)
