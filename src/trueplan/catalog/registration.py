@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 
 from trueplan.catalog.files import read_toml
-from trueplan.model.provider import ProviderConfig, Version, parse_version
+from trueplan.model.provider import ProviderConfig, Version, is_true, parse_version
 from trueplan.model.values import is_unknown
 
 REGISTRATION_TYPE = "azurerm_resource_provider_registration"
@@ -80,7 +80,7 @@ def _modes(provider: ProviderConfig, version: Version) -> set[str]:
         return modes
     if is_unknown(skip):
         return modes | {"none"}
-    return {"none"} if str(skip).lower() in ("true", "t", "1") else modes
+    return {"none"} if is_true(skip) else modes
 
 
 @cache

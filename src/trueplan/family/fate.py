@@ -6,7 +6,7 @@ from enum import Enum, auto
 from functools import cached_property
 from itertools import takewhile
 
-from trueplan.azure.ids import fold
+from trueplan.azure.ids import fold, normal_location
 from trueplan.catalog.family import (
     SoftDelete,
     families,
@@ -114,7 +114,7 @@ class Deletion:
     @property
     def changes_region(self) -> bool:
         sides = self.change.before or {}, self.change.after or {}
-        old, new = (fold(str(side.get("location"))).replace(" ", "") for side in sides)
+        old, new = (normal_location(str(side.get("location"))) for side in sides)
         return old != new
 
     def _older_than(self, version: str) -> bool:

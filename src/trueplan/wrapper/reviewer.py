@@ -6,6 +6,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from trueplan.engine.show import ShowError, plan_json
 from trueplan.errors import UserError
 from trueplan.model.context import Context
 from trueplan.model.finding import Finding
@@ -34,18 +35,19 @@ class Reviewer:
         self.context: Context | None = None
 
     def read(self, file: Path, name: str = "the plan") -> Plan:
-        arguments = ["show", "-json", "-no-color", *self._answers.for_show, str(file)]
-        shown = self._runner.capture(arguments, self._runner.stage(), meanwhile=_load_review)
-        if shown.code:
-            said = shown.errors.replace(str(file), name) or f"It ended with status {shown.code}."
+        capture = partial(self._runner.capture, stage=self._runner.stage(), meanwhile=_load_review)
+        try:
+            shown = plan_json(capture, file, self._answers.for_show)
+        except ShowError as error:
+            said = str(error).replace(str(file), name)
             raise UserError(
                 f"The engine could not show {name} for review, so nothing was applied:\n{said}",
                 "Make the plan again with `trueplan plan`, in this folder and with this engine.",
-            )
+            ) from None
         from trueplan.review.reader import read_plan
         from trueplan.review.stored_order import with_stored_order
 
-        return with_stored_order(read_plan(shown.output, name), file)
+        return with_stored_order(read_plan(shown, name), file)
 
     def judge(self, plan: Plan, journal: "Journal | None", flags: list[str]) -> list[Finding]:
         """`journal` and `flags` are those of the run that made the plan, if it was ours."""

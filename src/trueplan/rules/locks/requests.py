@@ -11,6 +11,7 @@ from trueplan.catalog.requests import Requests, Sends, requests_of
 from trueplan.model.change import Action, Change
 from trueplan.model.context import Context, NotCheckedError
 from trueplan.model.plan import Plan
+from trueplan.model.provider import is_true
 from trueplan.model.values import Values, has_unknown, is_empty, is_unknown
 from trueplan.rules.hidden_operation import hidden_operations
 from trueplan.rules.needless_delete import needless_deletes
@@ -121,7 +122,7 @@ class Traffic:
         if not change.type.startswith("azurerm_storage_"):
             return
         provider = self._context.provider_for(self._plan, change)
-        if str(provider.setting("storage_use_azuread", "ARM_STORAGE_USE_AZUREAD")).lower() in ("true", "1"):
+        if is_true(provider.setting("storage_use_azuread", "ARM_STORAGE_USE_AZUREAD")):
             return
         if account := _linked_account(values) or self._accounts.get(_account_name(values)):
             what = "to list the keys that this change needs"
