@@ -68,6 +68,15 @@ def test_children_that_azure_makes_again_are_taken_over(workspace, sandbox):
     root = (
         f"{group}/providers/Microsoft.EventHub/namespaces/events/authorizationRules/RootManageSharedAccessKey"
     )
+
+    def make_records(request):
+        if request.method == "PUT" and request.path.endswith("example.test"):
+            start = {"email": "hostmaster.azure.test", "host": "ns.azure.test."}
+            sandbox.seed(f"{zone}/SOA/@", {"properties": {"TTL": 3600, "SOARecord": start}})
+            servers = [{"nsdname": "ns.azure.test."}]
+            sandbox.seed(f"{zone}/NS/@", {"properties": {"TTL": 172800, "NSRecords": servers}})
+
+    sandbox.observe(make_records)
     ws = workspace(MADE_BY_AZURE)
     ws.stock(*APPLY)
     ws.write(MADE_BY_AZURE + IMPORTED)

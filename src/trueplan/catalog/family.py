@@ -102,7 +102,6 @@ class Families(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     protected: tuple[Protected, ...]
     soft_delete: tuple[SoftDelete, ...]
     refusal: tuple[Refusal, ...]
-    far_reaching: tuple[Exemption, ...] = ()
 
 
 @cache

@@ -24,10 +24,13 @@ class LostChild(Rule):
     under the same name. The plan leaves it out, Azure deletes it with the parent, and it is missing until
     someone applies again.
 
-    trueplan plans such a child's replacement, at any depth, and warns about each. Where that cannot be done
-    safely it stops with an error and a remedy: the child does not depend on its parent, is outside -target,
-    has ignore_changes = all or belongs to another provider, or replacing it would also replace something
-    that Azure would have kept.
+    trueplan plans such a child's replacement, at any depth, and warns about each. It sends no delete for the
+    child: if the parent's delete is refused, the child is untouched and goes back into the state. A child
+    that exists when its create comes is taken over.
+
+    Where a child cannot be replaced, trueplan stops with an error and a remedy: the child does not depend on
+    its parent, is outside -target, has ignore_changes = all or belongs to another provider, or replacing it
+    would also replace something that Azure would have kept.
     """
 
     name = "lost-child"

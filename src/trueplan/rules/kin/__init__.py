@@ -1,1 +1,1 @@
-"""The findings of `lost-child` and `blocked-delete`."""
+"""The parts of `lost-child`: its findings, and what it does at the apply."""

@@ -30,7 +30,7 @@ class Import(NamedTuple):
 
     @property
     def block(self) -> str:
-        return f"import {{\n  to = {hcl_address(self.address)}\n  id = {quote(self.id)}\n}}\n"
+        return f"import {{\n  to = {hcl_address(self.address)}\n  id = {hcl_address(quote(self.id))}\n}}\n"
 
 
 class ImportsFile(NamedTuple):

@@ -42,7 +42,8 @@ def _inferred(survey: Survey) -> list[Change]:
         for change in survey.plan.changes
         if change.action is Action.REPLACE and change.is_azurerm and change.reason not in _OWN_CHOICES
     ]
-    skipped = {each for each in replaced if ("id",) in each.replace_paths and each.reason != _TRIGGERED}
+    marked = (each for each in replaced if ("id",) in each.replace_paths and each.reason != _TRIGGERED)
+    skipped = {each for each in marked if each in survey.losses.of or survey.deletions.around(each)}
     if not skipped:
         return []
     waiting = [each for each in replaced if each not in skipped and goes_with_parent(each, survey)]
