@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from trueplan.azure.ids import fold
 from trueplan.emulator import services
+from trueplan.emulator.actions import list_keys
 from trueplan.emulator.messages import Json, Request, Response
 
 if TYPE_CHECKING:
@@ -25,10 +26,13 @@ class Behaviour:
     defaults: ClassVar[Json] = {}  # Filled in wherever a write leaves them out.
     children: ClassVar[dict[str, Json]] = {}  # Made with the resource, by path: {"config/web": {...}}.
     actions: ClassVar[Json] = {}  # Fixed answers to POSTs, by action: {"listKeys": {...}}.
-    write_status: ClassVar[int] = 200  # For PUT and PATCH. Nearly every client accepts 200; some need 201.
+    write_status: ClassVar[int] = 200  # For PUT and PATCH. With 200, the API's own status is chosen.
 
     def write(self, cloud: "Cloud", resource: Json, previous: Json | None) -> None:
-        """Edit a resource before it is stored. It has its `id`, `name`, `properties` and defaults."""
+        """Edit a resource before it is stored. It has its `id`, `name`, `properties` and defaults.
+
+        What Azure was recorded to fill in is added afterwards, where there is still no value.
+        """
 
     def read(self, cloud: "Cloud", resource: Json) -> Json:
         """What an answer shows of a stored resource. Do not edit the argument."""
@@ -39,7 +43,8 @@ class Behaviour:
 
     def post(self, cloud: "Cloud", resource: Json, request: Request) -> Any:
         """The body that answers an action on an existing resource."""
-        return next((body for name, body in self.actions.items() if fold(name) == request.action), {})
+        fixed = next((body for name, body in self.actions.items() if fold(name) == request.action), None)
+        return list_keys(cloud, resource, request) if fixed is None else fixed
 
     def route(self, cloud: "Cloud", request: Request) -> Response | None:
         """Answer any request for this type or its collection in place of the usual handling."""

@@ -5,11 +5,12 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any
 
 from trueplan.emulator.behaviour import Behaviour, behaviour_for
-from trueplan.emulator.documents import clone, fill, guid_for
+from trueplan.emulator.documents import clone, dig, fill, guid_for
 from trueplan.emulator.hosts import INVALID_SUFFIXES
 from trueplan.emulator.messages import ArmError, Json
 from trueplan.emulator.namespaces import Namespaces
 from trueplan.emulator.paths import spelled_type, type_of
+from trueplan.emulator.recorded import complete, recorded_for, respelled
 from trueplan.emulator.store import MemoryStore, Store
 
 SUBSCRIPTION = "00000000-0000-4000-8000-000000000001"
@@ -22,6 +23,7 @@ class Cloud:
     def __init__(self, url: str, store: Store | None = None, *, refuses: bool = True) -> None:
         self.url = url
         self.suffixes = dict(INVALID_SUFFIXES)  # Of the host names that services give their resources.
+        self.tenant = TENANT
         self.store = store or MemoryStore()
         self.refuses = refuses  # If not, every write is accepted, whatever Azure would say to it.
         self.behaviour_for: Callable[[str], Behaviour] = behaviour_for
@@ -29,6 +31,10 @@ class Cloud:
         self.policies: list[Callable[[Json], None]] = []
         self.results: list[Any] = []  # What each POST answered, for clients that poll its operation.
         self.page_size = 1000
+
+    def top_level_domain(self, real: str) -> str:
+        """What ends a host name that ends in `real` on Azure."""
+        return "invalid" if self.suffixes == INVALID_SUFFIXES else real
 
     def refusals(self) -> AbstractContextManager[None]:
         """A block that may refuse a write by raising `ArmError`, unless this cloud refuses nothing."""
@@ -39,18 +45,23 @@ class Cloud:
         behaviour = self.behaviour_for(type_of(path))
         previous = self.store.get(path)
         path = previous["id"] if previous else path  # The first spelling stays.
-        resource = {**clone(body), "id": path, "name": path.rpartition("/")[2], "type": spelled_type(path)}
-        fill(resource, behaviour.defaults)
-        fill(resource, {"properties": {"provisioningState": "Succeeded"}})
-        _assign_identity(resource)
+        resource = self._drafted(path, body)
+        self._assign_identity(resource)
         with self.refusals():
             behaviour.write(self, resource, previous)
+        complete(self, resource)
         for policy in self.policies:
             policy(resource)
         self.store.add(path, resource)
         if previous is None:
             for name, child in behaviour.children.items():
                 self.put(f"{path}/{name}", child)
+        return resource
+
+    def singleton(self, path: str) -> Json:
+        """A child that comes with its parent, as it is until somebody writes it."""
+        resource = self._drafted(respelled(path), {})
+        complete(self, resource)
         return resource
 
     def show(self, resource: Json) -> Json:
@@ -67,8 +78,21 @@ class Cloud:
         self.store.remove(path)
         return True
 
+    def _drafted(self, path: str, body: Json) -> Json:
+        resource = {**clone(body), "id": path, "name": path.rpartition("/")[2], "type": spelled_type(path)}
+        fill(resource, self.behaviour_for(type_of(path)).defaults)
+        state = {} if recorded_for(type_of(path)).stateless else {"provisioningState": "Succeeded"}
+        fill(resource, {"properties": state})
+        return resource
 
-def _assign_identity(resource: Json) -> None:
-    identity = resource.get("identity")
-    if isinstance(identity, dict) and "systemassigned" in str(identity.get("type")).lower():
-        identity.update(principalId=guid_for(resource["id"], "principal"), tenantId=TENANT)
+    def _assign_identity(self, resource: Json) -> None:
+        identity = resource.get("identity")
+        if not isinstance(identity, dict):
+            return
+        if "systemassigned" in str(identity.get("type")).lower():
+            identity.update(principalId=guid_for(resource["id"], "principal"), tenantId=self.tenant)
+        if isinstance(assigned := identity.get("userAssignedIdentities"), dict):
+            for path in assigned:
+                known = dig(self.store.get(path), "properties") or {}
+                names = ("principalId", "clientId")
+                assigned[path] = {name: known.get(name) or guid_for(path, name) for name in names}

@@ -42,14 +42,18 @@ def page(cloud: Cloud, request: Request, items: list[Json]) -> Response:
 
 
 def _resources_in(cloud: Cloud, scope: str, condition: str) -> list[Json]:
-    """Top-level resources only. Children, locks and assignments are left out, so they never fill a group."""
+    """A group lists its top-level resources. A subscription also lists the children that have a location."""
+    with_children = type_of(scope) == "subscriptions"
     wanted = {
         "name" if fold(name) == "name" else "type": fold(text) for name, text in _FILTER.findall(condition)
     }
     return [
         {name: each[name] for name in ("id", "name", "type", "location", "tags") if name in each}
         for each in cloud.store.below(scope)
-        if type_of(parent_of(each["id"])) == "resourcegroups"
+        if (
+            type_of(parent_of(each["id"])) == "resourcegroups"
+            or (with_children and "location" in each and type_of(each["id"]).count("/") > 1)
+        )
         and not type_of(each["id"]).startswith(
             ("microsoft.authorization/", "microsoft.resources/deployments")
         )

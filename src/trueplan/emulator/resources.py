@@ -4,12 +4,15 @@ from contextlib import nullcontext
 
 from trueplan.azure.ids import fold, is_guid
 from trueplan.emulator import registration
-from trueplan.emulator.cloud import SUBSCRIPTION, TENANT, Cloud
-from trueplan.emulator.documents import patched
+from trueplan.emulator.actions import check_name, is_name_check
+from trueplan.emulator.cloud import SUBSCRIPTION, Cloud
+from trueplan.emulator.documents import dig, patched
 from trueplan.emulator.listing import list_collection, page
 from trueplan.emulator.locks import check_locks
 from trueplan.emulator.messages import ArmError, Json, Request, Response, mark_invented
+from trueplan.emulator.operations import accepted_status, is_singleton, operations_for
 from trueplan.emulator.paths import is_collection, parent_of, resource_id, spelled_type, type_of
+from trueplan.emulator.recorded import recorded_for, respelled
 
 _OPERATIONS = "/operations/"
 
@@ -20,7 +23,7 @@ def route(cloud: Cloud, request: Request) -> Response:
     if fold(request.path) == "/subscriptions":
         known = [each["id"] for each in cloud.store.of_type("resourcegroups")]
         subscriptions = dict.fromkeys([SUBSCRIPTION, *(fold(each.split("/")[2]) for each in known)])
-        return page(cloud, request, [_subscription(each) for each in subscriptions])
+        return page(cloud, request, [_subscription(cloud, each) for each in subscriptions])
     _require_valid(request)
     if request.method not in ("GET", "HEAD"):
         mark_invented()
@@ -45,7 +48,12 @@ def _special(cloud: Cloud, request: Request) -> Response | None:
 def finished(cloud: Cloud, status: int, body: object, operation: str = "done") -> Response:
     """The answer to a write. Clients that poll are sent at once to an operation that has succeeded."""
     link = f"{cloud.url}{_OPERATIONS}{operation}?api-version=2022-09-01"
-    return Response(status, body, {"Azure-AsyncOperation": link, "Retry-After": "0"})
+    headers = {
+        "Azure-AsyncOperation": link,
+        "Retry-After": "0",
+        **({"Location": link} if status == 202 else {}),
+    }
+    return Response(status, None if status == 204 else body, headers)
 
 
 def require(cloud: Cloud, path: str) -> Json:
@@ -53,13 +61,25 @@ def require(cloud: Cloud, path: str) -> Json:
     if (resource := cloud.store.get(path)) is not None:
         return resource
     if type_of(path) == "subscriptions":
-        return _subscription(resource_id(path).name)
+        return _subscription(cloud, resource_id(path).name)
     if type_of(path) == "resourcegroups":
         message = f"Resource group '{resource_id(path).name}' could not be found."
         raise ArmError(404, "ResourceGroupNotFound", message)
     _require_parents(cloud, path)
+    if implied := _implied(cloud, path):
+        return implied
     name = f"{spelled_type(path)}/{resource_id(path).name}"
-    raise ArmError(404, "ResourceNotFound", f"The Resource '{name}' was not found.")
+    raise ArmError(404, recorded_for(type_of(path)).not_found, f"The Resource '{name}' was not found.")
+
+
+def _implied(cloud: Cloud, path: str) -> Json | None:
+    """A child that nobody wrote by its ID: a singleton, or an item of a list in its parent's body."""
+    if is_singleton(path):
+        mark_invented()
+        return cloud.singleton(path)
+    items = dig(cloud.store.get(parent_of(path)), "properties", resource_id(path).pairs[-1][0])
+    listed = items if isinstance(items, list) else []
+    return next((each for each in listed if fold(str(dig(each, "id"))) == fold(path)), None)
 
 
 def _get(cloud: Cloud, request: Request) -> Response:
@@ -79,11 +99,11 @@ def _put(cloud: Cloud, request: Request) -> Response:
     if cloud.refuses:
         _require_parents(cloud, request.path)
         registration.require_registered(cloud, request.path)
-    return _written(cloud, request.path, _content(request))
+    return _written(cloud, request, _content(request))
 
 
 def _patch(cloud: Cloud, request: Request) -> Response:
-    return _written(cloud, request.path, patched(_target(cloud, request.path), _content(request)))
+    return _written(cloud, request, patched(_target(cloud, request.path), _content(request)))
 
 
 def _target(cloud: Cloud, path: str) -> Json:
@@ -93,25 +113,36 @@ def _target(cloud: Cloud, path: str) -> Json:
     return {"id": path, "name": path.rpartition("/")[2], "properties": {}}
 
 
-def _written(cloud: Cloud, path: str, body: Json) -> Response:
-    return finished(cloud, cloud.behaviour_for(type_of(path)).write_status, cloud.show(cloud.put(path, body)))
+def _written(cloud: Cloud, request: Request, body: Json) -> Response:
+    path = respelled(request.path)
+    status = cloud.behaviour_for(type_of(path)).write_status
+    if status == 200:
+        created = request.method == "PUT" and cloud.store.get(path) is None and not is_singleton(path)
+        usual = 201 if created and recorded_for(type_of(path)).creates_with_201 else 200
+        status = accepted_status(request.method, path, usual)
+    return finished(cloud, status, cloud.show(cloud.put(path, body)))
 
 
 def _delete(cloud: Cloud, request: Request) -> Response:
     if type_of(request.path) == "resourcegroups":
         _target(cloud, request.path)
-    return finished(cloud, 200, None) if cloud.delete(request.path) else Response(204)
+    status = accepted_status("DELETE", request.path, 200 if cloud.delete(request.path) else 204)
+    return finished(cloud, status, None)
 
 
 def _post(cloud: Cloud, request: Request) -> Response:
-    if request.action == "checknameavailability":
-        return Response(200, {"nameAvailable": True})
+    if is_name_check(request):
+        return Response(200, check_name(cloud, request))
     owner = str(resource_id(request.path)) if is_collection(request.path) else parent_of(request.path)
-    result = cloud.behaviour_for(type_of(owner)).post(cloud, _target(cloud, owner), request)
+    resource = (
+        {"id": owner, "name": "", "properties": {}} if _is_only_a_name(owner) else _target(cloud, owner)
+    )
+    result = cloud.behaviour_for(type_of(owner)).post(cloud, resource, request)
+    status = accepted_status("POST", request.path, 200)
     if not request.is_write:
-        return finished(cloud, 200, result)
+        return finished(cloud, status, result)
     cloud.results.append(result)
-    return finished(cloud, 200, result, str(len(cloud.results) - 1))
+    return finished(cloud, status, result, str(len(cloud.results) - 1))
 
 
 _HANDLERS = {"GET": _get, "HEAD": _head, "PUT": _put, "PATCH": _patch, "DELETE": _delete, "POST": _post}
@@ -122,12 +153,12 @@ def _operation(cloud: Cloud, name: str) -> Response:
     return Response(200, {**(result if isinstance(result, dict) else {}), "status": "Succeeded"})
 
 
-def _subscription(subscription: str) -> Json:
+def _subscription(cloud: Cloud, subscription: str) -> Json:
     mark_invented()
     return {
         "id": f"/subscriptions/{subscription}",
         "subscriptionId": subscription,
-        "tenantId": TENANT,
+        "tenantId": cloud.tenant,
         "displayName": "Sandbox",
         "state": "Enabled",
     }
@@ -156,8 +187,15 @@ def _require_valid(request: Request) -> None:
         raise ArmError(400, "MissingApiVersionParameter", "The api-version query parameter is required.")
 
 
+def _is_only_a_name(path: str) -> bool:
+    """Whether a path is no resource, but only groups others, as a location or a namespace does."""
+    kind, name = (fold(each) for each in (("", ""), *resource_id(path).pairs)[-1])
+    is_service = name == "default" and kind.endswith("services")
+    return is_service or kind in ("locations", "providers") or operations_for(type_of(path)).unmanaged
+
+
 def _require_parents(cloud: Cloud, path: str) -> None:
-    """Refuse a path whose parent is missing. Any subscription, location and `default` singleton exists."""
+    """Refuse a path whose parent is missing. Any subscription exists."""
     parent = parent_of(path)
     if not parent or cloud.store.get(parent) is not None:
         return
@@ -166,8 +204,7 @@ def _require_parents(cloud: Cloud, path: str) -> None:
     if type_of(parent) == "resourcegroups":
         require(cloud, parent)
     _require_parents(cloud, parent)
-    kind, name = resource_id(parent).pairs[-1]
-    is_singleton = fold(name) == "default" and fold(kind).endswith("services")
-    if fold(kind) != "locations" and not is_singleton:
+    if not _is_only_a_name(parent) and not _implied(cloud, parent):
+        name = resource_id(parent).name
         message = f"Cannot act on a nested resource, because its parent resource '{name}' could not be found."
         raise ArmError(404, "ParentResourceNotFound", message)

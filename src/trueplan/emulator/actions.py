@@ -1,0 +1,77 @@
+"""The answers to POSTs that many services share: keys and name checks."""
+
+import base64
+import hashlib
+from typing import TYPE_CHECKING, Any
+
+from trueplan.azure.ids import fold
+from trueplan.emulator.documents import dig
+from trueplan.emulator.messages import Json, Request
+from trueplan.emulator.operations import operations_for
+from trueplan.emulator.paths import is_within, parent_of, resource_id, type_of
+
+if TYPE_CHECKING:
+    from trueplan.emulator.cloud import Cloud
+
+_MESSAGING = ("microsoft.eventhub", "microsoft.notificationhubs", "microsoft.relay", "microsoft.servicebus")
+_AVAILABLE = {
+    "microsoft.botservice": "valid",
+    "microsoft.netapp": "isAvailable",
+    "microsoft.synapse": "available",
+}
+
+
+def is_name_check(request: Request) -> bool:
+    return request.action.startswith("check") and request.action.endswith(("availability", "available"))
+
+
+def check_name(cloud: "Cloud", request: Request) -> Json:
+    """A name is taken by a resource of the same type: anywhere, or below the resource that is asked."""
+    name, kind = (fold(str(dig(request.body, each))) for each in ("name", "type"))
+    scope = parent_of(request.path)
+    scope = scope if cloud.store.get(scope) else ""
+    taken = any(
+        fold(each["name"]) == name and is_within(each["id"], scope) for each in cloud.store.of_type(kind)
+    )
+    answer: Json = {"nameAvailable": not taken}
+    if other_field := _AVAILABLE.get(type_of(request.path).partition("/")[0]):
+        answer[other_field] = not taken
+    if taken:
+        answer.update(reason="AlreadyExists", message=f"The name '{name}' is already in use.")
+    return answer
+
+
+def list_keys(cloud: "Cloud", resource: Json, request: Request) -> Any:
+    """Made-up keys, the same at every call, in the form that the action answers. Empty for other actions."""
+    return _made_up(cloud, resource, "", operations_for(type_of(request.path)).answer, "")
+
+
+def _made_up(cloud: "Cloud", resource: Json, field: str, shape: Any, item: str) -> Any:
+    if isinstance(shape, dict):
+        return {name: _made_up(cloud, resource, fold(name), each, item) for name, each in shape.items()}
+    if isinstance(shape, list):
+        return [_made_up(cloud, resource, field, each, str(number)) for number, each in enumerate(shape, 1)]
+    if shape:
+        return shape
+    if field.endswith("name"):
+        return f"key{item}" if item else resource["name"]
+    if field.endswith(("url", "endpoint")):
+        return f"https://{fold(resource['name'])}.invalid/"
+    if "connectionstring" in field:
+        return _connection_string(
+            cloud, resource, _key(resource, field.replace("connectionstring", "key") + item)
+        )
+    return _key(resource, field + item)
+
+
+def _key(resource: Json, name: str) -> str:
+    return base64.b64encode(hashlib.sha256(f"{fold(resource['id'])}|{name}".encode()).digest()).decode()
+
+
+def _connection_string(cloud: "Cloud", resource: Json, key: str) -> str:
+    names = [name for kind, name in resource_id(resource["id"]).typed_names() if "/" in kind]
+    if not type_of(resource["id"]).startswith(_MESSAGING):
+        return f"Endpoint=https://{fold(names[0])}.invalid;AccessKey={key}"
+    host = f"{fold(names[0])}.servicebus.windows.{cloud.top_level_domain('net')}"
+    entity = f";EntityPath={names[1]}" if len(names) > 2 else ""
+    return f"Endpoint=sb://{host}/;SharedAccessKeyName={names[-1]};SharedAccessKey={key}{entity}"

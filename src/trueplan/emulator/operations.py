@@ -1,0 +1,34 @@
+"""What Azure's API definitions say about a type or an action."""
+
+from functools import lru_cache
+
+import msgspec
+
+from trueplan.azure.ids import fold
+from trueplan.emulator import tables
+from trueplan.emulator.messages import Json
+from trueplan.emulator.paths import type_of
+
+
+class Operations(msgspec.Struct, frozen=True):
+    accepts: dict[str, list[int]] = {}  # By method, where clients take only some statuses for success.
+    exists: list[str] = []  # Names that nobody creates or deletes: they come with their parent. Or "*".
+    unmanaged: bool = False  # It cannot be created, and only groups its children.
+    answer: Json = {}  # The fields of an answer that lists keys.
+
+
+@lru_cache(maxsize=4096)
+def operations_for(resource_type: str) -> Operations:
+    return tables.row("operations", resource_type, Operations)
+
+
+def is_singleton(path: str) -> bool:
+    """Whether a resource exists as soon as its parent does."""
+    names = operations_for(type_of(path)).exists
+    return "*" in names or fold(path.rpartition("/")[2]) in names
+
+
+def accepted_status(method: str, path: str, usual: int) -> int:
+    """The usual status of a success, unless this operation's clients need another."""
+    accepted = operations_for(type_of(path)).accepts.get(method)
+    return usual if not accepted or usual in accepted else accepted[0]
