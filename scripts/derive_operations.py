@@ -44,6 +44,7 @@ class Operation(NamedTuple):
     path: str
     statuses: frozenset[int]
     answer: Any = None
+    echoes: tuple[str, ...] = ()
 
 
 def main(vendor: Path) -> None:
@@ -88,6 +89,8 @@ def _row(name: str, operations: list[Operation]) -> dict[str, Any]:
             row["exists"] = ["current", "default"]
     if answers := [each.answer for each in operations if each.answer]:
         row["answer"] = max(answers, key=lambda each: len(str(each)))
+    if echoes := {field for each in operations for field in each.echoes} - set(row.get("answer", ())):
+        row["echoes"] = sorted(echoes)
     return row
 
 
@@ -102,12 +105,15 @@ def _current_clients(vendor: Path) -> Iterator[Operation]:
         owner = re.search(r"ctx context\.Context, id (commonids\.)?(\w+)", text)
         form = _id_forms(shared if owner[1] else file.parent).get(owner[2], "") if owner else ""
         spelled = (path[1] or "%s").replace("%s", form, 1)
-        answer = None
-        if method[1] == "Post" and _KEY_ACTION.search(spelled.rpartition("/")[2].lower()):
-            model = re.search(r"Model +\*(\S+)", text)
-            answer = _shape(file.parent, model[1]) if model and not model[1].startswith("[]") else None
+        answer, echoes = None, ()
+        action = spelled.rpartition("/")[2].lower()
+        if method[1] == "Post" and (model := re.search(r"Model +\*(\w+)", text)):
+            answer = _shape(file.parent, model[1]) if _KEY_ACTION.search(action) else None
+            if action.startswith(("get", "list")):
+                fields = _fields(file.parent, model[1])
+                echoes = tuple(name for kind, name in fields if not kind.startswith("[]") and name != "id")
         expected = text.partition("ExpectedStatusCodes")[2].partition("}")[0]
-        yield Operation(method[1].upper(), spelled, _statuses(expected), answer)
+        yield Operation(method[1].upper(), spelled, _statuses(expected), answer, echoes)
 
 
 def _older_clients(vendor: Path) -> Iterator[Operation]:
@@ -137,11 +143,16 @@ def _id_forms(package: Path) -> dict[str, str]:
     return dict(re.findall(r'func \(id (\w+)\) ID\(\) string \{\s+fmtString := "([^"]*)"', source))
 
 
+def _fields(package: Path, model: str) -> list[tuple[str, str]]:
+    """The Go type and the JSON name of each field."""
+    struct = re.search(rf"type {re.escape(model)} struct \{{(.*?)\n\}}", _source(package, "model_*.go"), re.S)
+    return re.findall(r'\w+ +\*?(\S+) +`json:"(\w+)', struct[1] if struct else "")
+
+
 def _shape(package: Path, model: str) -> Any:
     """The fields of an answer that hold keys. A list has an item for each name that its keys can have."""
-    struct = re.search(rf"type {re.escape(model)} struct \{{(.*?)\n\}}", _source(package, "model_*.go"), re.S)
     shape: dict[str, Any] = {}
-    for kind, field in re.findall(r'\w+ +\*?(\S+) +`json:"(\w+)', struct[1] if struct else ""):
+    for kind, field in _fields(package, model):
         if not _KEY_FIELD.search(field) and not re.search("key|properties|password|credential", field, re.I):
             continue
         if kind.startswith("map["):

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from trueplan.emulator.documents import dig
-from trueplan.emulator.recorded import display_name
+from trueplan.emulator.recorded import display_name, tier_of
 
 Row = dict[str, Any]
 
@@ -29,7 +29,9 @@ _HEADER = """\
 # All are under the MIT licence, copyright Microsoft Corporation.
 """
 _NEARLY_ALWAYS = 0.9
-_NOT_TAKEN = re.compile(r"^(tags\.|identity\.|systemData|id$|name$|type$|location$)|\*|[bB]y(\.|$|[A-Z])")
+_NOT_TAKEN = re.compile(
+    r"^(tags\.|identity\.|systemData|id$|name$|type$|location$)|\*|\$|[a-z]By(\.|$|[A-Z])|\.(parameters|outputs)\."
+)
 _GENERIC_CODES = (
     "ResourceNotFound",
     "ResourceGroupNotFound",
@@ -91,20 +93,26 @@ def _fills(rows: list[Row], exchanges: list[Row]) -> Row:
 def _value(row: Row, exchanges: list[Row]) -> Any:
     """A constant, or a template for what differs between resources."""
     steps = row["path"].split(".")
+    if row["path"] == "sku.tier" and any(_has_usual_tier(each["get"].get("sku") or {}) for each in exchanges):
+        return "<tier>"
     is_own = row["spec"] != "writable" or steps[-1].lower() == "etag"  # Nobody but Azure sets it.
     if not row["value"].startswith("<"):
         value = json.loads(row["value"])
         is_word = not isinstance(value, str) or re.fullmatch(r"[A-Za-z]*", value)
         if int(row["recordings"]) > 1 or (is_word if is_own else not value):
             return _template(value, steps[-1], {"id": "", "get": {}})
-    for exchange in exchanges:
+    for exchange in sorted(exchanges, key=lambda each: len(str(each["put"]))):  # The plainest request first.
         for value in _values(exchange["get"], steps) if not any(_values(exchange["put"], steps)) else ():
             template = _template(value, steps[-1], exchange)
             is_derived = (is_own or isinstance(template, str)) and _DERIVED.search(str(template))
-            is_plain = is_own and _PLAIN.fullmatch(str(template))
+            is_plain = (is_own or int(row["recordings"]) > 1) and _PLAIN.fullmatch(str(template))
             if template is not _SKIP and (is_own or value != "REDACTED") and (is_derived or is_plain):
                 return template
     return _SKIP
+
+
+def _has_usual_tier(sku: Row) -> bool:
+    return "name" in sku and sku.get("tier") == tier_of(sku["name"])
 
 
 def _values(document: Any, steps: list[str]) -> Iterator[Any]:

@@ -5,7 +5,7 @@ import hashlib
 from typing import TYPE_CHECKING, Any
 
 from trueplan.azure.ids import fold
-from trueplan.emulator.documents import dig
+from trueplan.emulator.documents import clone, dig, fill
 from trueplan.emulator.messages import Json, Request
 from trueplan.emulator.operations import operations_for
 from trueplan.emulator.paths import is_within, parent_of, resource_id, type_of
@@ -41,9 +41,18 @@ def check_name(cloud: "Cloud", request: Request) -> Json:
     return answer
 
 
-def list_keys(cloud: "Cloud", resource: Json, request: Request) -> Any:
-    """Made-up keys, the same at every call, in the form that the action answers. Empty for other actions."""
-    return _made_up(cloud, resource, "", operations_for(type_of(request.path)).answer, "")
+def usual_answer(cloud: "Cloud", resource: Json, request: Request) -> Json:
+    """What the resource holds of the fields that an action answers. Keys that it lacks are made up."""
+    properties = resource.get("properties") or {}
+    if request.action == "listsecrets":
+        listed = properties.get("secrets") or dig(properties, "configuration", "secrets")
+        if isinstance(listed, list):
+            return {"value": listed}
+    known = operations_for(type_of(request.path))
+    held = {**resource, **properties, "properties": properties}
+    answer = {name: clone(held[name]) for name in (*known.echoes, *known.answer) if held.get(name)}
+    fill(answer, _made_up(cloud, resource, "", known.answer, ""))
+    return answer
 
 
 def _made_up(cloud: "Cloud", resource: Json, field: str, shape: Any, item: str) -> Any:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from trueplan.azure.ids import fold
 from trueplan.emulator import services
-from trueplan.emulator.actions import list_keys
+from trueplan.emulator.actions import usual_answer
 from trueplan.emulator.messages import Json, Request, Response
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class Behaviour:
     def post(self, cloud: "Cloud", resource: Json, request: Request) -> Any:
         """The body that answers an action on an existing resource."""
         fixed = next((body for name, body in self.actions.items() if fold(name) == request.action), None)
-        return list_keys(cloud, resource, request) if fixed is None else fixed
+        return usual_answer(cloud, resource, request) if fixed is None else fixed
 
     def route(self, cloud: "Cloud", request: Request) -> Response | None:
         """Answer any request for this type or its collection in place of the usual handling."""

@@ -11,7 +11,7 @@ from trueplan.azure.ids import fold
 
 Json = dict[str, Any]
 
-_READING_ACTIONS = ("list", "check", "get", "readonlykeys")
+_READING_ACTIONS = ("list", "check", "get", "readonlykeys", "validate", "exporttemplate")
 
 
 @dataclass(slots=True)

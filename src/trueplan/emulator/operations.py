@@ -15,6 +15,7 @@ class Operations(msgspec.Struct, frozen=True):
     exists: list[str] = []  # Names that nobody creates or deletes: they come with their parent. Or "*".
     unmanaged: bool = False  # It cannot be created, and only groups its children.
     answer: Json = {}  # The fields of an answer that lists keys.
+    echoes: list[str] = []  # Other fields of an action's answer, which the resource may hold.
 
 
 @lru_cache(maxsize=4096)

@@ -8,7 +8,7 @@ import msgspec
 
 from trueplan.azure.ids import fold
 from trueplan.emulator import tables
-from trueplan.emulator.documents import guid_for
+from trueplan.emulator.documents import dig, guid_for
 from trueplan.emulator.messages import Json
 from trueplan.emulator.paths import type_of
 
@@ -23,6 +23,7 @@ _SYSTEM_DATA = {
 }
 _PLACEHOLDER = re.compile(r"<(\w+)>")
 _REGION_WORD = re.compile(r"southeast|north|south|east|west|central|euap|\d")
+_TIERS = {tier[0]: tier for tier in ("Basic", "Enterprise", "Free", "Premium", "Standard")}
 _CAPITALS = ("us", "uk", "uae", "euap")
 
 
@@ -74,6 +75,11 @@ def display_name(location: str) -> str:
     return " ".join(word.upper() if word in _CAPITALS else word.title() for word in words)
 
 
+def tier_of(sku: str) -> str:
+    """`Standard` for `Standard_LRS` and for `S1`."""
+    return _TIERS.get(sku[0], sku) if sku[1:].isdecimal() else sku.partition("_")[0]
+
+
 def _fill(cloud: "Cloud", resource: Json, document: Any, fills: Json) -> None:
     if not isinstance(document, dict):
         return
@@ -110,6 +116,8 @@ def _placeholder(cloud: "Cloud", resource: Json, field: str, word: str) -> str:
             return guid_for(path, field)
         case "time":
             return _TIME
+        case "tier":
+            return tier_of(str(dig(resource, "sku", "name") or "Standard"))
         case "tenant":
             return cloud.tenant
         case "subscription":

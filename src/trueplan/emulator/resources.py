@@ -133,6 +133,8 @@ def _delete(cloud: Cloud, request: Request) -> Response:
 def _post(cloud: Cloud, request: Request) -> Response:
     if is_name_check(request):
         return Response(200, check_name(cloud, request))
+    if request.action.startswith("validate"):  # It may ask about a resource that is yet to be made.
+        return finished(cloud, accepted_status("POST", request.path, 200), {})
     owner = str(resource_id(request.path)) if is_collection(request.path) else parent_of(request.path)
     resource = (
         {"id": owner, "name": "", "properties": {}} if _is_only_a_name(owner) else _target(cloud, owner)
