@@ -70,7 +70,7 @@ def test_a_tag_reaches_the_replicas_without_a_delete_but_a_removed_replica_goes(
     assert "lock-conflict" in refused.text and not sandbox.writes
 
     sandbox.delete(lock)
-    ws.trueplan("apply", "-auto-approve", TAGGED, "-var=replicas={northeurope=false}", code=None)
+    ws.trueplan("apply", "-auto-approve", TAGGED, "-var=replicas={northeurope=false}")
     assert [name for method, name, _ in sent(sandbox) if method == "DELETE"] == ["eastus"]
     assert sandbox.ids(stored) == [f"{stored}/replications/northeurope"]
 

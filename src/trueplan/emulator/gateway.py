@@ -99,7 +99,10 @@ class Gateway:
         response = (await self.handle(request)).encoded()
         if response.delay:
             await asyncio.sleep(response.delay)
-        headers = {"Content-Type": "application/json; charset=utf-8", **response.headers}
+        # azurerm 3.x fails on the empty answer to a DELETE if it is labelled as JSON.
+        is_json = response.body or incoming.method != "DELETE"
+        label = {"Content-Type": "application/json; charset=utf-8"} if is_json else {}
+        headers = {**label, **response.headers}
         return web.Response(status=response.status, body=response.body, headers=headers)
 
 
