@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from trueplan.catalog.files import read_table
+from trueplan.catalog.releases import releases
 from trueplan.catalog.types import resource_types
 
 
@@ -32,7 +33,7 @@ def collections_in(azure_type: str) -> list[Collection]:
 
 
 def mentions() -> Iterator[tuple[str, str | None]]:
-    return ((resource_type, None) for resource_type in _rows())
+    return ((name, None) for name in _rows() if resource_types()[name].is_in(releases().tested))
 
 
 @cache
