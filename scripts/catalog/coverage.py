@@ -30,6 +30,9 @@ This page is generated from [the catalog](catalog.md): `python -m scripts.catalo
 |---|---|
 | reproduced | A test shows it with the real provider against the sandbox, not against live Azure |
 | source | Read in the provider's source or docs, or in a public bug report |
+| recorded | Seen in Azure's answers to the public tests of Microsoft's CLI and Service Operator |
+| documented | Stated in Microsoft's documentation |
+| reported | Quoted in a public bug report, or in a comment in the provider's source |
 | unverified | Model-labelled from general knowledge of Azure |"""
 
 
@@ -72,10 +75,19 @@ def _lost_child() -> Iterator[str]:
     yield "These are never replaced along with a parent:"
     exempt = families().survivor
     yield _table(("Type", "Why", *_KNOWN), ((_code(e.type), e.why, e.versions, e.evidence) for e in exempt))
-    yield "These parents can be soft-deleted, and then come back with their content:"
+    yield "These are deleted softly, and keep their name until they are purged or recovered:"
     yield _table(
-        ("Type", "Purged under `features`", *_KNOWN),
-        ((_code(e.type), _code(e.purge), e.versions, e.evidence) for e in families().soft_delete),
+        ("Type", "Purged under `features`", "Recovered with its children", *_KNOWN),
+        (
+            (
+                _code(e.type),
+                _code(e.purge),
+                "Yes" if e.recover and e.restores_content else "",
+                e.versions,
+                e.evidence,
+            )
+            for e in families().soft_delete
+        ),
     )
 
 
@@ -176,18 +188,26 @@ def _lock_conflict() -> Iterator[str]:
 def _blocked_delete() -> Iterator[str]:
     group = families().group
     yield f"A resource group with content, under {_code(group.guard)}. These do not count as content:"
-    yield _table(
-        ("Azure type", *_KNOWN), ((_code(each), group.versions, group.evidence) for each in group.attachments)
-    )
+    yield f"{_code(*group.attachments)}. {group.evidence}"
     yield "Other deletes that are refused:"
     yield _table(
-        ("Parent", "Held up by", "Why", *_KNOWN),
+        ("Parent", "Held up by", "Read from Azure", "Why", *_KNOWN),
         (
             *(
-                (_code(*e.parents), _code(*e.children, *e.users), e.why, e.versions, e.evidence)
+                (
+                    _code(*e.parents),
+                    _code(*e.children, *e.users, *e.when),
+                    _code(*([e.listing.path] if e.listing else e.references)),
+                    e.why,
+                    e.versions,
+                    e.evidence,
+                )
                 for e in families().refusal
             ),
-            *((_code(e.type), _code(e.switch), e.why, e.versions, e.evidence) for e in families().protected),
+            *(
+                (_code(e.type), _code(e.switch), "", e.why, e.versions, e.evidence)
+                for e in families().protected
+            ),
         ),
     )
 

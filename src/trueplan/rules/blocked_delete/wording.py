@@ -94,6 +94,9 @@ class _RefusedDelete:
 
     def _can_overlap(self, hold: Hold) -> bool:
         """create_before_destroy spreads to all that a resource depends on, so that needs new names too."""
+        # This type does not stop its machine to swap an interface or a disk, as its successors do.
+        if hold.holder.type == "azurerm_virtual_machine":
+            return False
         needs = hold.leaves.change.depends_on if hold.leaves else frozenset()
         return not any(each.returns and each.change.block in needs for each in self._blockers.sent)
 
