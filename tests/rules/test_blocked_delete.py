@@ -319,3 +319,38 @@ def test_the_provider_protects_a_netapp_volume(switch, version, verdict):
     provider = kin.features(netapp__prevent_volume_destruction=switch)
 
     assert verdicts(review(volume, provider=provider, version=version)).get(volume.address) == verdict
+
+
+@pytest.mark.parametrize(
+    ("kind", "resource_id", "values", "other"),
+    [
+        (
+            "key_vault_secret",
+            "https://safe.vault.azure.net/secrets/a/1",
+            {"name": "a", "key_vault_id": kin.VAULT},
+            "name",
+        ),
+        (
+            "subnet_route_table_association",
+            f"{kin.NETWORK}/subnets/a",
+            {"subnet_id": f"{kin.NETWORK}/subnets/a"},
+            "subnet_id",
+        ),
+        (
+            "monitor_diagnostic_setting",
+            f"{kin.VAULT}|logs",
+            {"name": "logs", "target_resource_id": kin.VAULT},
+            "name",
+        ),
+    ],
+)
+def test_an_attachment_under_a_new_address_is_the_same_object(kind, resource_id, values, other):
+    old = planned(kin.kept(f"azurerm_{kind}.old", resource_id, **values), Action.DELETE)
+    new = kin.created_like(old, f"azurerm_{kind}.new")
+
+    [finding] = review(old, new)
+
+    assert finding.snippet == f"moved {{\n  from = {old.address}\n  to   = {new.address}\n}}"
+    for value in (values[other] + "2", UNKNOWN):
+        new.after[other] = value
+        assert review(old, new) == []

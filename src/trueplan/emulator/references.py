@@ -7,6 +7,7 @@ from trueplan.azure.ids import fold
 from trueplan.emulator.messages import Json, answering
 from trueplan.emulator.paths import type_of
 from trueplan.emulator.store import Store
+from trueplan.model.values import select
 
 
 class _Link(NamedTuple):
@@ -26,12 +27,24 @@ _ADDRESSED = (
     ("virtualNetworkGateways", "ipConfigurations"),
 )
 _NETWORK = "microsoft.network/virtualnetworks"
+_SCALE_SET_SUBNET = (
+    "virtualMachineProfile.networkProfile.networkInterfaceConfigurations.properties."
+    "ipConfigurations.properties.subnet"
+)
 _LINKS = {
     f"{_NETWORK}/subnets": (
         *(_Link("ipConfigurations", user, "subnet", part) for user, part in _ADDRESSED),
         _Link(
             "applicationGatewayIPConfigurations", "applicationGateways", "subnet", "gatewayIPConfigurations"
         ),
+        # Azure names interfaces and load balancers that it makes for these. Here they stand for themselves.
+        _Link(
+            "ipConfigurations",
+            "Microsoft.App/managedEnvironments",
+            "vnetConfiguration.infrastructureSubnetId",
+        ),
+        _Link("ipConfigurations", "Microsoft.ContainerService/managedClusters/agentPools", "vnetSubnetID"),
+        _Link("ipConfigurations", "Microsoft.Compute/virtualMachineScaleSets", _SCALE_SET_SUBNET),
         _Link("privateEndpoints", "privateEndpoints", "subnet"),
     ),
     "microsoft.network/publicipaddresses": (
@@ -104,7 +117,5 @@ def _users(store: Store, link: _Link, used: str) -> Iterator[str]:
 
 
 def _ids_at(value: Any, path: str) -> list[str]:
-    for name in path.split("."):
-        value = value.get(name) if isinstance(value, dict) else None
-    found = value if isinstance(value, list) else [value]
+    found = [each for end in select(value, path) for each in (end if isinstance(end, list) else [end])]
     return [fold(str(each.get("id") if isinstance(each, dict) else each)) for each in found if each]

@@ -10,7 +10,7 @@ from trueplan.azure.ids import ResourceId, fold, parse
 from trueplan.azure.spelling import canonical
 from trueplan.catalog.api_versions import api_versions, collections_in
 from trueplan.catalog.family import Refusal, refusals_of
-from trueplan.family.containment import homes, homes_of_id
+from trueplan.family.containment import homes, homes_of_id, keys
 from trueplan.family.fate import GROUP_REFUSAL, Deletion, Deletions
 from trueplan.family.holds import Hold
 from trueplan.family.outside import StoredObjects, content_read, ids_in, is_readable
@@ -52,6 +52,8 @@ class OutsideHolders:
         self._stored = StoredObjects(plan)
         self._holds = holds
         self._found: dict[str, list[OutsideHold]] = defaultdict(list)
+        # The holders in the state that Azure names too, with the address of what they hold.
+        self.confirmed: set[tuple[str, Change]] = set()
         self.answers: list[tuple[Deletion, Answer]] = []
         readable = (each for each in parents if context.azure and is_readable(each.change))
         queries = [query for parent in readable for query in self._queries(parent)]
@@ -120,8 +122,14 @@ class OutsideHolders:
         for name in names:
             holder = parse(name)
             places = set(homes_of_id(holder, inclusive=True)) - around_target if holder else set()
-            owners = {each for each, ids in users.items() if holder and _is_behind(each, ids, holder, places)}
+            group = fold(holder.pairs[1][1]) if holder and len(holder.pairs) > 1 else None
+            owners = {
+                each
+                for each, ids in users.items()
+                if any(map(_is_below_group, ids & places)) or group in self._managed_groups(each)
+            }
             unaccounted -= owners
+            self.confirmed |= {(parent.change.address, each) for each in owners if refusal.certain}
             is_inside = holder is not None and key in homes_of_id(holder, inclusive=False)
             # Each end of a link between two parents shows it as a child of its own.
             is_far_end = is_inside and any(
@@ -135,6 +143,22 @@ class OutsideHolders:
             if certain or refusal.certain:
                 shown = name if is_inside or holder is None else str(_without_ip_configuration(holder))
                 yield OutsideHold(shown, refusal.why, certain and refusal.certain)
+
+    def _managed_groups(self, change: Change) -> set[str]:
+        """The groups that Azure manages for a resource or for its parent, as for a node pool's cluster."""
+        family = filter(None, (change, *map(self._by_key.get, homes(change))))
+        return {
+            fold(value.rpartition("/")[2])
+            for each in family
+            for path, value in leaves(each.before)
+            if "resource_group" in str(path[-1])
+            and path != ("resource_group_name",)
+            and isinstance(value, str)
+        }
+
+    @cached_property
+    def _by_key(self) -> dict[str, Change]:
+        return {key: change for change in self._uncorrected for key in keys(change)}
 
     @cached_property
     def _ids(self) -> dict[Change, set[str]]:
@@ -182,19 +206,6 @@ def _is_within(change: Change, places: set[str]) -> bool:
 
 def _is_below_group(key: str) -> bool:
     return key.count("/") > 4
-
-
-def _is_behind(user: Change, ids: set[str], holder: ResourceId, places: set[str]) -> bool:
-    """Whether a resource is the holder, names it, or has Azure manage the group that it is in."""
-    if any(map(_is_below_group, ids & places)):
-        return True
-    managed = (
-        value
-        for path, value in leaves(user.before)
-        if "resource_group" in str(path[-1]) and path != ("resource_group_name",) and isinstance(value, str)
-    )
-    group = fold(holder.pairs[1][1]) if len(holder.pairs) > 1 else None
-    return any(fold(each.rpartition("/")[2]) == group for each in managed)
 
 
 def _without_ip_configuration(holder: ResourceId) -> ResourceId:

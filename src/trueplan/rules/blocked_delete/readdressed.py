@@ -1,14 +1,18 @@
 """Findings for one object that a plan deletes under one address and creates under another."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 
+from trueplan.azure.spelling import meaning
+from trueplan.catalog.types import resource_types
 from trueplan.family.clashes import Clash, clashes_in, same_objects
 from trueplan.family.identity import names_same_object
+from trueplan.family.outside import ids_in
 from trueplan.hcl.strings import quote
 from trueplan.model.change import Action, Change, block_of
 from trueplan.model.context import Context
 from trueplan.model.finding import Finding, Severity
 from trueplan.model.plan import Plan
+from trueplan.model.values import Values, is_unknown
 from trueplan.quoting import hcl_address, shell_word
 
 
@@ -19,6 +23,10 @@ def readdressed_findings(
     deleted = [each for each in plan.changes if each.action is Action.DELETE]
     created = [each for each in plan.changes if each.action is Action.CREATE]
     clashes = list(same_objects(plan, context, [*deleted, *renamed], [*created, *renamed]))
+    stored = {key: each for each in deleted if created and (key := _attachment(each, each.before or {}))}
+    for new in created if stored else ():
+        if (key := _attachment(new, new.after or {})) in stored and _is_spelled_by(stored[key], new):
+            clashes.append(Clash(stored[key], new))
     # That rule reports an object with children in the state, and names them.
     reported = (
         clashes_in(plan, context).values() if clashes and context.settings.enabled("lost-child") else ()
@@ -31,6 +39,29 @@ def readdressed_findings(
             )
             remedy, snippet = _remedy(clash)
             yield Finding(rule, Severity.ERROR, clash.created.address, message, remedy, snippet=snippet)
+
+
+def _attachment(change: Change, values: Values) -> Hashable:
+    """Equal for two resources that name one association, setting or object in a vault. None for the rest."""
+    known = resource_types().get(change.type)
+    name = values.get("name")
+    if known is None or change.deposed or is_unknown(name):
+        return None
+    if known.kind == "data_plane" and name and (vault := meaning(values.get("key_vault_id"))):
+        return change.type, name, vault
+    if known.kind in ("composite", "same_id_as_owner"):
+        return change.type, name, frozenset(ids_in(values | {"id": None}))
+    return None
+
+
+def _is_spelled_by(old: Change, new: Change) -> bool:
+    """Whether a new resource's attributes give every part of an old one's ID."""
+    own = ids_in({"id": old.id})
+    parts = [each for each in old.id.split("|") if not each.startswith(("/", "https://"))]
+    is_anchored = bool(own) or old.id.startswith("https://")
+    return (
+        is_anchored and own <= ids_in(new.after) and all(each in (new.after or {}).values() for each in parts)
+    )
 
 
 def _changes_object(change: Change) -> bool:

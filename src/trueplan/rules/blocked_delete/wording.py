@@ -33,7 +33,7 @@ class _RefusedDelete:
         self._outside = blockers.outside.of(parent.change)
         self.reasons = [
             *((each.why, each.certain) for each in self._own),
-            *((each.why, each.certain) for each in self._holds),
+            *((each.why, each.certain or self._is_confirmed(each)) for each in self._holds),
             *((each.why, each.certain) for each in self._outside),
         ]
         self.certain = any(certain for _, certain in self.reasons)
@@ -82,6 +82,12 @@ class _RefusedDelete:
             yield from self._removing()
         if self._parent.is_group:
             yield "To delete its content too, set prevent_deletion_if_contains_resources = false."
+
+    def _is_confirmed(self, hold: Hold) -> bool:
+        """Azure's word settles whether a resource holds, but not whether its update comes too late."""
+        return (
+            not hold.leaves and (hold.parent.change.address, hold.holder) in self._blockers.outside.confirmed
+        )
 
     def _names_holding(self, change: Change) -> list[str]:
         inside = sorted(each.holder.address for each in self._blockers.holds(change))
