@@ -35,6 +35,7 @@ _SETTINGS = (
     "configs",
 )
 _SINGLETONS = ("settings", "policies", "protector", "encryption", "authentications", "services", "agentpools")
+_NOT_IMPLIED = "delete|/throughputsettings"  # These exist only after something else has happened.
 _KEY_ACTION = re.compile(r"key|secret|credential|connectionstring|password|token|callbackurl|sas$")
 _KEY_FIELD = re.compile(r"(key\d?|ary|secret|password|token|connectionstring|value|name|url|endpoint)$", re.I)
 
@@ -80,7 +81,7 @@ def _row(name: str, operations: list[Operation]) -> dict[str, Any]:
         _ANY_NAME,
         "",
     }
-    if "GET" in methods and "DELETE" not in methods and "delete" not in name:
+    if "GET" in methods and "DELETE" not in methods and not re.search(_NOT_IMPLIED, name):
         if fixed:
             row["exists"] = sorted(fixed)
         elif methods & {"PUT", "PATCH"} and name.endswith(_SETTINGS):

@@ -30,7 +30,7 @@ _HEADER = """\
 """
 _NEARLY_ALWAYS = 0.9
 _NOT_TAKEN = re.compile(
-    r"^(tags\.|identity\.|systemData|id$|name$|type$|location$)|\*|\$|[a-z]By(\.|$|[A-Z])|\.(parameters|outputs)\."
+    r"^(tags\.|identity\.|systemData|id$|name$|type$)|\*|\$|[a-z]By(\.|$|[A-Z])|\.(parameters|outputs)\."
 )
 _GENERIC_CODES = (
     "ResourceNotFound",
@@ -95,6 +95,12 @@ def _value(row: Row, exchanges: list[Row]) -> Any:
     steps = row["path"].split(".")
     if row["path"] == "sku.tier" and any(_has_usual_tier(each["get"].get("sku") or {}) for each in exchanges):
         return "<tier>"
+    if row["path"] == "location" and row["value"].lower() != '"global"':
+        return (
+            "<Location>"
+            if any(" " in (each["get"].get("location") or "") for each in exchanges)
+            else "<location>"
+        )
     is_own = row["spec"] != "writable" or steps[-1].lower() == "etag"  # Nobody but Azure sets it.
     if not row["value"].startswith("<"):
         value = json.loads(row["value"])

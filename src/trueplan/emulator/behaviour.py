@@ -26,6 +26,8 @@ class Behaviour:
     defaults: ClassVar[Json] = {}  # Filled in wherever a write leaves them out.
     children: ClassVar[dict[str, Json]] = {}  # Made with the resource, by path: {"config/web": {...}}.
     actions: ClassVar[Json] = {}  # Fixed answers to POSTs, by action: {"listKeys": {...}}.
+    inline: ClassVar[tuple[str, ...]] = ()  # Kinds of children that are also a list in its body.
+    singletons: ClassVar[tuple[str, ...] | None] = None  # Names that exist unwritten, if the table is wrong.
     write_status: ClassVar[int] = 200  # For PUT and PATCH. With 200, the API's own status is chosen.
 
     def write(self, cloud: "Cloud", resource: Json, previous: Json | None) -> None:

@@ -4,13 +4,16 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any
 
+from trueplan.azure.ids import fold
 from trueplan.emulator.behaviour import Behaviour, behaviour_for
 from trueplan.emulator.documents import clone, dig, fill, guid_for
 from trueplan.emulator.hosts import INVALID_SUFFIXES
 from trueplan.emulator.messages import ArmError, Json
 from trueplan.emulator.namespaces import Namespaces
+from trueplan.emulator.operations import operations_for
 from trueplan.emulator.paths import spelled_type, type_of
 from trueplan.emulator.recorded import complete, recorded_for, respelled
+from trueplan.emulator.references import ignore_written_references, with_references
 from trueplan.emulator.store import MemoryStore, Store
 
 SUBSCRIPTION = "00000000-0000-4000-8000-000000000001"
@@ -46,7 +49,10 @@ class Cloud:
         previous = self.store.get(path)
         path = previous["id"] if previous else path  # The first spelling stays.
         resource = self._drafted(path, body)
+        ignore_written_references(resource, previous)
         self._assign_identity(resource)
+        for kind in behaviour.inline:
+            self._replace_children(f"{path}/{kind}", resource["properties"].pop(kind, None))
         with self.refusals():
             behaviour.write(self, resource, previous)
         complete(self, resource)
@@ -58,6 +64,12 @@ class Cloud:
                 self.put(f"{path}/{name}", child)
         return resource
 
+    def is_singleton(self, path: str) -> bool:
+        """Whether a resource exists as soon as its parent does."""
+        names = self.behaviour_for(type_of(path)).singletons
+        known = operations_for(type_of(path)).exists if names is None else names
+        return "*" in known or fold(path.rpartition("/")[2]) in known
+
     def singleton(self, path: str) -> Json:
         """A child that comes with its parent, as it is until somebody writes it."""
         resource = self._drafted(respelled(path), {})
@@ -66,7 +78,11 @@ class Cloud:
 
     def show(self, resource: Json) -> Json:
         """A stored resource as a GET answers it."""
-        return self.behaviour_for(type_of(resource["id"])).read(self, resource)
+        behaviour = self.behaviour_for(type_of(resource["id"]))
+        if behaviour.inline:
+            lists = {kind: self.store.members(f"{resource['id']}/{kind}") for kind in behaviour.inline}
+            resource = {**resource, "properties": {**resource["properties"], **lists}}
+        return with_references(self.store, behaviour.read(self, resource))
 
     def delete(self, path: str) -> bool:
         """Delete a resource and all below it, unless its service refuses. False if there was none."""
@@ -77,6 +93,16 @@ class Cloud:
             self.behaviour_for(type_of(path)).delete(self, resource)
         self.store.remove(path)
         return True
+
+    def _replace_children(self, collection: str, children: list[Json] | None) -> None:
+        if children is None:
+            return
+        kept = {fold(child["name"]) for child in children}
+        for old in self.store.members(collection):
+            if fold(old["name"]) not in kept:
+                self.delete(old["id"])
+        for child in children:
+            self.put(f"{collection}/{child['name']}", child)
 
     def _drafted(self, path: str, body: Json) -> Json:
         resource = {**clone(body), "id": path, "name": path.rpartition("/")[2], "type": spelled_type(path)}

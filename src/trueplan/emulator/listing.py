@@ -7,6 +7,7 @@ from trueplan.azure.ids import fold
 from trueplan.emulator.cloud import Cloud
 from trueplan.emulator.messages import ArmError, Json, Request, Response
 from trueplan.emulator.paths import parent_of, resource_id, type_of
+from trueplan.emulator.recorded import recorded_for
 
 _FILTER = re.compile(r"(name|resourceType) eq '([^']*)'", re.IGNORECASE)
 # azurerm asks again and again, for ten minutes and without a pause, whether a group it must delete is empty.
@@ -41,6 +42,12 @@ def page(cloud: Cloud, request: Request, items: list[Json]) -> Response:
     return Response(200, body)
 
 
+def _is_tracked_child(resource: Json) -> bool:
+    """Whether a child was given a location, as a database is, and does not just show its parent's."""
+    kind = type_of(resource["id"])
+    return kind.count("/") > 1 and "location" in resource and "location" not in recorded_for(kind).fills
+
+
 def _resources_in(cloud: Cloud, scope: str, condition: str) -> list[Json]:
     """A group lists its top-level resources. A subscription also lists the children that have a location."""
     with_children = type_of(scope) == "subscriptions"
@@ -50,10 +57,7 @@ def _resources_in(cloud: Cloud, scope: str, condition: str) -> list[Json]:
     return [
         {name: each[name] for name in ("id", "name", "type", "location", "tags") if name in each}
         for each in cloud.store.below(scope)
-        if (
-            type_of(parent_of(each["id"])) == "resourcegroups"
-            or (with_children and "location" in each and type_of(each["id"]).count("/") > 1)
-        )
+        if (type_of(parent_of(each["id"])) == "resourcegroups" or (with_children and _is_tracked_child(each)))
         and not type_of(each["id"]).startswith(
             ("microsoft.authorization/", "microsoft.resources/deployments")
         )

@@ -4,7 +4,6 @@ from functools import lru_cache
 
 import msgspec
 
-from trueplan.azure.ids import fold
 from trueplan.emulator import tables
 from trueplan.emulator.messages import Json
 from trueplan.emulator.paths import type_of
@@ -21,12 +20,6 @@ class Operations(msgspec.Struct, frozen=True):
 @lru_cache(maxsize=4096)
 def operations_for(resource_type: str) -> Operations:
     return tables.row("operations", resource_type, Operations)
-
-
-def is_singleton(path: str) -> bool:
-    """Whether a resource exists as soon as its parent does."""
-    names = operations_for(type_of(path)).exists
-    return "*" in names or fold(path.rpartition("/")[2]) in names
 
 
 def accepted_status(method: str, path: str, usual: int) -> int:

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
@@ -10,7 +11,7 @@ from trueplan.azure.ids import fold
 from trueplan.emulator import tables
 from trueplan.emulator.documents import dig, guid_for
 from trueplan.emulator.messages import Json
-from trueplan.emulator.paths import type_of
+from trueplan.emulator.paths import resource_id, type_of
 
 if TYPE_CHECKING:
     from trueplan.emulator.cloud import Cloud
@@ -58,6 +59,8 @@ def complete(cloud: "Cloud", resource: Json) -> None:
     """Add what Azure would, wherever the resource has no value yet."""
     recorded = recorded_for(type_of(resource["id"]))
     _fill(cloud, resource, resource, recorded.fills)
+    if fold(resource["type"]).startswith("microsoft.network/"):
+        _identify_parts(resource)
     if recorded.system_data:
         resource["systemData"] = dict(_SYSTEM_DATA)
     if recorded.location != "as sent" and isinstance(location := resource.get("location"), str):
@@ -78,6 +81,15 @@ def display_name(location: str) -> str:
 def tier_of(sku: str) -> str:
     """`Standard` for `Standard_LRS` and for `S1`."""
     return _TIERS.get(sku[0], sku) if sku[1:].isdecimal() else sku.partition("_")[0]
+
+
+def _identify_parts(owner: Json) -> None:
+    """Networking gives an ID to each named part of a resource, such as a load balancer's probe."""
+    for kind, parts in owner["properties"].items():
+        for part in parts if isinstance(parts, list) else ():
+            if isinstance(dig(part, "properties"), dict) and part.get("name"):
+                part["id"] = part.get("id") or f"{owner['id']}/{kind}/{part['name']}"
+                _identify_parts(part)
 
 
 def _fill(cloud: "Cloud", resource: Json, document: Any, fills: Json) -> None:
@@ -107,6 +119,13 @@ def _expanded(cloud: "Cloud", resource: Json, field: str, template: Any) -> Any:
     return template
 
 
+def _location(cloud: "Cloud", resource: Json) -> str:
+    """A resource's own location, or else that of what contains it."""
+    around = (cloud.store.get(str(each)) for each in resource_id(resource["id"]).ancestors())
+    places = (dig(each, "location") for each in chain([resource], around))
+    return str(next(filter(None, places), "westeurope"))
+
+
 def _placeholder(cloud: "Cloud", resource: Json, field: str, word: str) -> str:
     path: str = resource["id"]
     match word:
@@ -123,7 +142,7 @@ def _placeholder(cloud: "Cloud", resource: Json, field: str, word: str) -> str:
         case "subscription":
             return path.split("/")[2]
         case "location" | "Location":
-            short = short_location(str(resource.get("location") or "westeurope"))
+            short = short_location(_location(cloud, resource))
             return short if word == "location" else display_name(short)
         case "com" | "net" | "io" | "ms" | "org":
             return cloud.top_level_domain(word)

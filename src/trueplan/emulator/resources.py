@@ -10,7 +10,7 @@ from trueplan.emulator.documents import dig, patched
 from trueplan.emulator.listing import list_collection, page
 from trueplan.emulator.locks import check_locks
 from trueplan.emulator.messages import ArmError, Json, Request, Response, mark_invented
-from trueplan.emulator.operations import accepted_status, is_singleton, operations_for
+from trueplan.emulator.operations import accepted_status, operations_for
 from trueplan.emulator.paths import is_collection, parent_of, resource_id, spelled_type, type_of
 from trueplan.emulator.recorded import recorded_for, respelled
 
@@ -74,7 +74,7 @@ def require(cloud: Cloud, path: str) -> Json:
 
 def _implied(cloud: Cloud, path: str) -> Json | None:
     """A child that nobody wrote by its ID: a singleton, or an item of a list in its parent's body."""
-    if is_singleton(path):
+    if cloud.is_singleton(path):
         mark_invented()
         return cloud.singleton(path)
     items = dig(cloud.store.get(parent_of(path)), "properties", resource_id(path).pairs[-1][0])
@@ -117,7 +117,7 @@ def _written(cloud: Cloud, request: Request, body: Json) -> Response:
     path = respelled(request.path)
     status = cloud.behaviour_for(type_of(path)).write_status
     if status == 200:
-        created = request.method == "PUT" and cloud.store.get(path) is None and not is_singleton(path)
+        created = request.method == "PUT" and cloud.store.get(path) is None and not cloud.is_singleton(path)
         usual = 201 if created and recorded_for(type_of(path)).creates_with_201 else 200
         status = accepted_status(request.method, path, usual)
     return finished(cloud, status, cloud.show(cloud.put(path, body)))

@@ -58,7 +58,8 @@ class Replication(Behaviour):
 class ScopeMap(Behaviour):
     type = "Microsoft.ContainerRegistry/registries/scopeMaps"
     write_status = 201
-    defaults: ClassVar[Json] = {"properties": {"type": "UserDefined"}}
+    singletons = ("_repositories_admin", "_repositories_pull", "_repositories_push")
+    defaults: ClassVar[Json] = {"properties": {"type": "UserDefined", "actions": []}}
 
 
 class Token(Behaviour):

@@ -1,4 +1,4 @@
-"""Data Factory triggers, which only their start and stop actions turn on and off."""
+"""Data Factory's integration runtimes, and its triggers, which only their actions start and stop."""
 
 from typing import Any
 
@@ -20,3 +20,12 @@ class Trigger(Behaviour):
         if request.action in _STATES:
             resource["properties"]["runtimeState"] = _STATES[request.action]
         return {}
+
+
+class IntegrationRuntime(Behaviour):
+    type = "Microsoft.DataFactory/factories/integrationRuntimes"
+
+    def post(self, cloud: Cloud, resource: Json, request: Request) -> Any:
+        if request.action == "getstatus":
+            return {"properties": {"type": resource["properties"].get("type"), "state": "Online"}}
+        return super().post(cloud, resource, request)

@@ -1,4 +1,4 @@
-"""Event Hubs namespaces and hubs, with the children that Azure makes for them."""
+"""Event Hubs and Relay, with the children that Azure makes for them."""
 
 from typing import ClassVar
 
@@ -6,11 +6,8 @@ from trueplan.emulator.behaviour import Behaviour
 from trueplan.emulator.cloud import Cloud
 from trueplan.emulator.messages import Json
 
-_KEYS = {
-    "primaryKey": "sandbox-primary",
-    "secondaryKey": "sandbox-secondary",
-    "primaryConnectionString": "Endpoint=sb://servicebus.invalid/;SharedAccessKey=sandbox-primary",
-    "secondaryConnectionString": "Endpoint=sb://servicebus.invalid/;SharedAccessKey=sandbox-secondary",
+_ROOT_RULE = {
+    "authorizationRules/RootManageSharedAccessKey": {"properties": {"rights": ["Listen", "Manage", "Send"]}}
 }
 
 
@@ -25,9 +22,7 @@ class Namespace(Behaviour):
         },
     }
     children: ClassVar[dict[str, Json]] = {
-        "authorizationRules/RootManageSharedAccessKey": {
-            "properties": {"rights": ["Listen", "Manage", "Send"]}
-        },
+        **_ROOT_RULE,
         "networkRuleSets/default": {
             "properties": {"defaultAction": "Allow", "publicNetworkAccess": "Enabled"}
         },
@@ -36,7 +31,7 @@ class Namespace(Behaviour):
 
 class Hub(Behaviour):
     type = "Microsoft.EventHub/namespaces/eventhubs"
-    defaults: ClassVar[Json] = {"properties": {"status": "Active", "partitionCount": 2}}
+    defaults: ClassVar[Json] = {"properties": {"status": "Active", "partitionCount": 4}}
     children: ClassVar[dict[str, Json]] = {"consumergroups/$Default": {}}
 
     def write(self, cloud: Cloud, resource: Json, previous: Json | None) -> None:
@@ -44,10 +39,6 @@ class Hub(Behaviour):
         properties["partitionIds"] = [str(number) for number in range(properties["partitionCount"])]
 
 
-class NamespaceRule(Behaviour):
-    type = "Microsoft.EventHub/namespaces/authorizationRules"
-    actions: ClassVar[Json] = {"listKeys": _KEYS, "regenerateKeys": _KEYS}
-
-
-class HubRule(NamespaceRule):
-    type = "Microsoft.EventHub/namespaces/eventhubs/authorizationRules"
+class Relay(Behaviour):
+    type = "Microsoft.Relay/namespaces"
+    children: ClassVar[dict[str, Json]] = _ROOT_RULE

@@ -36,32 +36,9 @@ class _Attachable(Behaviour):
                 raise ArmError(400, self.refusal, message)
 
 
-class _Container(_Attachable):
-    """Its children are resources of their own and also a list in its body. A write replaces the list."""
-
-    inline: ClassVar[str]
-
-    def write(self, cloud: Cloud, resource: Json, previous: Json | None) -> None:
-        resource["properties"]["resourceGuid"] = guid_for(resource["id"])
-        children = resource["properties"].pop(self.inline, None)
-        if children is None:
-            return
-        collection = f"{resource['id']}/{self.inline}"
-        kept = {fold(child["name"]) for child in children}
-        for old in cloud.store.members(collection):
-            if fold(old["name"]) not in kept:
-                cloud.delete(old["id"])
-        for child in children:
-            cloud.put(f"{collection}/{child['name']}", child)
-
-    def read(self, cloud: Cloud, resource: Json) -> Json:
-        children = cloud.store.members(f"{resource['id']}/{self.inline}")
-        return {**resource, "properties": {**resource["properties"], self.inline: children}}
-
-
-class VirtualNetwork(_Container):
+class VirtualNetwork(Behaviour):
     type = "Microsoft.Network/virtualNetworks"
-    inline = "subnets"
+    inline = ("subnets", "virtualNetworkPeerings")
     defaults: ClassVar[Json] = {"properties": {"privateEndpointVNetPolicies": "Disabled"}}
 
     def delete(self, cloud: Cloud, resource: Json) -> None:
@@ -87,16 +64,16 @@ class Subnet(_Attachable):
     }
 
 
-class SecurityGroup(_Container):
+class SecurityGroup(_Attachable):
     type = "Microsoft.Network/networkSecurityGroups"
-    inline = "securityRules"
+    inline = ("securityRules",)
     used_by = (_SUBNETS, _INTERFACES)
     refusal = "InUseNetworkSecurityGroupCannotBeDeleted"
 
 
-class RouteTable(_Container):
+class RouteTable(_Attachable):
     type = "Microsoft.Network/routeTables"
-    inline = "routes"
+    inline = ("routes",)
     used_by = (_SUBNETS,)
     refusal = "InUseRouteTableCannotBeDeleted"
 
@@ -106,6 +83,12 @@ class PublicAddress(_Attachable):
     used_by = (_INTERFACES, *_GATEWAYS, "Microsoft.Network/natGateways")
     refusal = "PublicIPAddressCannotBeDeleted"
     defaults: ClassVar[Json] = {"properties": {"ipAddress": "192.0.2.10", "ipTags": []}}
+
+
+class ProtectionPlan(_Attachable):
+    type = "Microsoft.Network/ddosProtectionPlans"
+    used_by = (VirtualNetwork.type,)
+    refusal = "InUseDdosProtectionPlanCannotBeDeleted"
 
 
 class Interface(_Attachable):
@@ -136,10 +119,29 @@ class PrivateEndpoint(Behaviour):
             {"location": resource.get("location"), "properties": {"ipConfigurations": [address]}},
         )
         properties["networkInterfaces"] = [{"id": interface["id"]}]
+        for connection in properties.get("privateLinkServiceConnections") or ():
+            if target := cloud.store.get(dig(connection, "properties", "privateLinkServiceId") or ""):
+                _approve(target, resource)
 
     def delete(self, cloud: Cloud, resource: Json) -> None:
         for interface in dig(resource, "properties", "networkInterfaces"):
             cloud.store.remove(interface["id"])
+
+
+def _approve(target: Json, endpoint: Json) -> None:
+    """List a private endpoint's connection in the resource that it reaches."""
+    path = f"{target['id']}/privateEndpointConnections/{endpoint['name']}"
+    state = {
+        "privateEndpoint": {"id": endpoint["id"]},
+        "privateLinkServiceConnectionState": {"status": "Approved"},
+    }
+    others = [
+        each
+        for each in target["properties"].get("privateEndpointConnections") or ()
+        if each.get("id") != path
+    ]
+    own = {"id": path, "name": endpoint["name"], "properties": {**state, "provisioningState": "Succeeded"}}
+    target["properties"]["privateEndpointConnections"] = [*others, own]
 
 
 class PrivateZone(Behaviour):

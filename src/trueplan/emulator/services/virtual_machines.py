@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from trueplan.emulator.behaviour import Behaviour
 from trueplan.emulator.cloud import Cloud
 from trueplan.emulator.documents import dig
-from trueplan.emulator.messages import Json, Request
+from trueplan.emulator.messages import ArmError, Json, Request
 from trueplan.emulator.paths import group_of
 
 _POWER_STATES = {"start": "running", "restart": "running", "poweroff": "stopped", "deallocate": "deallocated"}
@@ -40,6 +40,12 @@ class Disk(Behaviour):
     def write(self, cloud: Cloud, resource: Json, previous: Json | None) -> None:
         if previous and "managedBy" in previous:
             resource["managedBy"] = previous["managedBy"]
+
+    def delete(self, cloud: Cloud, resource: Json) -> None:
+        if machine := resource.get("managedBy"):
+            raise ArmError(
+                409, "OperationNotAllowed", f"Disk {resource['name']} is attached to VM {machine}."
+            )
 
 
 def drop_empty_capabilities(resource: Json) -> None:

@@ -1,0 +1,34 @@
+"""HDInsight clusters, whose configurations are read by an action."""
+
+from typing import Any, ClassVar
+
+from trueplan.emulator.behaviour import Behaviour
+from trueplan.emulator.cloud import Cloud
+from trueplan.emulator.documents import dig
+from trueplan.emulator.messages import Json, Request
+
+
+class Cluster(Behaviour):
+    type = "Microsoft.HDInsight/clusters"
+
+    def post(self, cloud: Cloud, resource: Json, request: Request) -> Any:
+        if request.action != "configurations":
+            return super().post(cloud, resource, request)
+        sent = dig(resource, "properties", "clusterDefinition", "configurations") or {}
+        as_text = {
+            group: {name: _text(each) for name, each in values.items()} for group, values in sent.items()
+        }
+        return {"configurations": as_text}
+
+
+class Extension(Behaviour):
+    type = f"{Cluster.type}/extensions"
+    singletons = ("azuremonitor", "clustermonitoring")
+    defaults: ClassVar[Json] = {"clusterMonitoringEnabled": False}
+
+    def write(self, cloud: Cloud, resource: Json, previous: Json | None) -> None:
+        resource["clusterMonitoringEnabled"] = True
+
+
+def _text(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)

@@ -1,0 +1,8 @@
+"""Azure Virtual Desktop."""
+
+from trueplan.emulator.behaviour import Behaviour
+
+
+class Desktop(Behaviour):
+    type = "Microsoft.DesktopVirtualization/applicationGroups/desktops"
+    singletons = ("sessiondesktop",)
