@@ -1,0 +1,293 @@
+"""What blocked-delete and lost-child find in Azure, which the sandbox plays."""
+
+import pytest
+
+from tests.support import kin
+from tests.support.kin import planned, replaced, verdicts
+from trueplan.azure.reader import Reader
+from trueplan.model.change import Action
+from trueplan.model.values import UNKNOWN
+
+ERROR, WARNING = "blocked-delete error", "blocked-delete warning"
+SUBNET = f"{kin.NETWORK}/subnets/apps"
+AWAY = f"{kin.SUBSCRIPTION}/resourceGroups/theirs"
+
+
+def at(path, group=kin.GROUP):
+    return f"{group}/providers/Microsoft.{path}"
+
+
+def gone(address, resource_id, **values):
+    return planned(kin.kept(f"azurerm_{address}.a", resource_id, **values), Action.DELETE)
+
+
+def configured(**references):
+    return {
+        "ipConfigurations": [{"name": "one", "properties": {k: {"id": v} for k, v in references.items()}}]
+    }
+
+
+@pytest.fixture
+def seed(sandbox):
+    for group in (kin.GROUP, AWAY):
+        sandbox.seed(group)
+    return lambda resource_id, **properties: sandbox.seed(resource_id, {"properties": properties})
+
+
+@pytest.fixture
+def review(sandbox):
+    def run(*changes, **options):
+        return kin.review(*changes, azure=Reader(), environment=sandbox.environment(), **options)
+
+    return run
+
+
+NIC, ZONE, CACHE = "Network/networkInterfaces/n", "Network/privateDnsZones/p", "Cache/redis/p"
+
+
+@pytest.mark.parametrize(
+    ("parent", "path", "holder", "properties"),
+    [
+        ("public_ip", "Network/publicIPAddresses/p", NIC, lambda p: configured(publicIPAddress=p)),
+        (
+            "network_security_group",
+            "Network/networkSecurityGroups/p",
+            NIC,
+            lambda p: {"networkSecurityGroup": {"id": p}},
+        ),
+        (
+            "route_table",
+            "Network/routeTables/p",
+            "Network/virtualNetworks/v/subnets/s",
+            lambda p: {"routeTable": {"id": p}},
+        ),
+        (
+            "network_ddos_protection_plan",
+            "Network/ddosProtectionPlans/p",
+            "Network/virtualNetworks/v",
+            lambda p: {"ddosProtectionPlan": {"id": p}},
+        ),
+        (
+            "network_interface",
+            NIC,
+            "Compute/virtualMachines/m",
+            lambda p: {"networkProfile": {"networkInterfaces": [{"id": p}]}},
+        ),
+        (
+            "managed_disk",
+            "Compute/disks/p",
+            "Compute/virtualMachines/m",
+            lambda p: {"storageProfile": {"dataDisks": [{"managedDisk": {"id": p}}]}},
+        ),
+        ("service_plan", "Web/serverFarms/p", "Web/sites/s", lambda p: {"serverFarmId": p}),
+    ],
+)
+def test_a_user_outside_the_state_holds_a_parent(seed, review, parent, path, holder, properties):
+    change = gone(parent, seed(at(path)))
+    assert review(change) == []
+
+    seed(at(holder, AWAY), **properties(change.id))
+    [finding] = review(change)
+
+    assert verdicts([finding]) == {change.address: ERROR}
+    assert f"From outside this state it is held by {at(holder, AWAY)}." in finding.message
+
+
+@pytest.mark.parametrize(
+    ("parent", "path", "own", "child", "properties", "verdict"),
+    [
+        ("private_dns_zone", ZONE, {}, "virtualNetworkLinks/spoke", {}, ERROR),
+        ("redis_cache", CACHE, {}, "linkedServers/second", {}, ERROR),
+        (
+            "key_vault_managed_hardware_security_module",
+            "KeyVault/managedHSMs/p",
+            {"regions": [{"name": "a", "isPrimary": True}]},
+            "",
+            {},
+            None,
+        ),
+        (
+            "key_vault_managed_hardware_security_module",
+            "KeyVault/managedHSMs/p",
+            {"regions": [{"name": "b", "isPrimary": False}]},
+            "",
+            {},
+            ERROR,
+        ),
+        (
+            "recovery_services_vault",
+            "RecoveryServices/vaults/p",
+            {},
+            "backupProtectedItems/m",
+            {"isScheduledForDeferredDelete": True},
+            ERROR,
+        ),
+        (
+            "log_analytics_workspace",
+            "OperationalInsights/workspaces/p",
+            {},
+            "linkedServices/e",
+            {"resourceId": at("Insights/dataCollectionEndpoints/e")},
+            WARNING,
+        ),
+    ],
+)
+def test_a_parents_own_content_holds_it(seed, review, parent, path, own, child, properties, verdict):
+    change = gone(parent, seed(at(path), **own))
+    if child:
+        seed(f"{change.id}/{child}", **properties)
+
+    found = [each for each in review(change) if each.rule == "blocked-delete"]
+
+    assert verdicts(found).get(change.address) == verdict
+
+
+def test_two_caches_that_are_destroyed_with_their_link_are_not_held(seed, review):
+    first, second = gone("redis_cache", seed(at(CACHE))), gone("redis_cache", seed(at("Cache/redis/q")))
+    second.address += "2"
+    link_id = seed(f"{first.id}/linkedServers/q", linkedRedisCacheId=second.id)
+
+    assert review(first, second, gone("redis_linked_server", link_id, linked_redis_cache_id=second.id)) == []
+    assert verdicts(review(second)) == {second.address: ERROR}
+
+
+def test_what_goes_with_a_deleted_resource_does_not_hold_its_subnet(seed, review):
+    seed(kin.NETWORK)
+    subnet = planned(kin.subnet(), Action.DELETE)
+    seed(SUBNET)
+    seed(
+        at("Network/loadBalancers/internal", AWAY),
+        frontendIPConfigurations=configured(subnet=SUBNET)["ipConfigurations"],
+    )
+    pool = {"default_node_pool": [{"vnet_subnet_id": SUBNET}]}
+    cluster = at("ContainerService/managedClusters/c")
+
+    assert verdicts(review(subnet)) == {subnet.address: ERROR}
+    assert review(subnet, gone("kubernetes_cluster", cluster, node_resource_group="THEIRS", **pool)) == []
+    assert verdicts(review(subnet, gone("kubernetes_cluster", cluster, **pool))) == {subnet.address: WARNING}
+    own = gone(
+        "network_interface",
+        seed(at(NIC), **configured(subnet=SUBNET)),
+        ip_configuration=[{"subnet_id": SUBNET}],
+    )
+    [finding] = review(subnet, own)
+    assert finding.severity == "error" and own.id not in finding.message
+
+
+def test_a_security_group_is_freed_only_by_its_own_association(seed, review):
+    guard = gone("network_security_group", seed(at("Network/networkSecurityGroups/p")))
+    for name in ("apps", "theirs"):
+        seed(f"{kin.NETWORK}/subnets/{name}", networkSecurityGroup={"id": guard.id})
+    association = gone(
+        "subnet_network_security_group_association", SUBNET, network_security_group_id=guard.id
+    )
+
+    [finding] = review(guard, association, kin.network(), kin.subnet())
+
+    assert finding.severity == "error"
+    assert finding.message.endswith(f"held by {kin.NETWORK}/subnets/theirs.")
+
+
+def test_a_groups_strangers_hold_it_or_go_with_it(seed, review):
+    group = planned(kin.group(), Action.DELETE)
+    machine = gone("linux_virtual_machine", seed(at("Compute/virtualMachines/m")), os_disk=[{"name": "os"}])
+    seed(at("Compute/disks/os"))
+    assert review(group, machine) == []
+
+    seed(at("Compute/disks/stray"))
+    [held], [lost] = review(group, machine), review(group, machine, provider=kin.UNGUARDED)
+
+    assert verdicts([held]) == {group.address: ERROR} and at("Compute/disks/stray") in held.message
+    assert verdicts([lost]) == {group.address: "lost-child warning"}
+    assert lost.message.endswith("Microsoft.Compute/disks/stray.")
+    deployment = gone("resource_group_template_deployment", at("Resources/deployments/d"))
+    assert verdicts(review(group, machine, deployment)) == {group.address: WARNING}
+
+
+@pytest.mark.parametrize(
+    ("parent", "path", "foreign", "built_in"),
+    [
+        (
+            "eventhub_namespace",
+            "EventHub/namespaces/p",
+            "eventhubs/x",
+            "authorizationRules/RootManageSharedAccessKey",
+        ),
+        ("dns_zone", "Network/dnsZones/p", "NS/child", "NS/@"),
+        ("mssql_server", "Sql/servers/p", "databases/x", "databases/master"),
+        (
+            "storage_account",
+            "Storage/storageAccounts/p",
+            "blobServices/default/containers/x",
+            "blobServices/default/containers/$logs",
+        ),
+    ],
+)
+def test_children_outside_the_state_are_named(seed, review, parent, path, foreign, built_in):
+    change = gone(parent, seed(at(path)))
+    seed(f"{change.id}/{built_in}")
+    assert review(change) == []
+
+    seed(f"{change.id}/{foreign}")
+    [finding] = review(change)
+
+    assert verdicts([finding]) == {change.address: "lost-child warning"}
+    assert finding.message.endswith(f": {foreign}.")
+
+
+def test_a_child_that_the_state_holds_inline_or_by_its_url_is_not_foreign(seed, review):
+    seed(kin.NETWORK)
+    seed(SUBNET)
+    inline = [{"name": "apps"}]
+    account = gone("storage_account", seed(at("Storage/storageAccounts/p")))
+    seed(f"{account.id}/blobServices/default/containers/c")
+
+    assert review(account, gone("storage_container", "https://p.blob.core.windows.net/c")) == []
+    assert review(gone("virtual_network", kin.NETWORK, subnet=inline)) == []
+    assert review(replaced(kin.network(), subnet=inline)) == []
+    assert "subnets/apps" in review(replaced(kin.network(), subnet=UNKNOWN))[0].message
+
+
+def test_a_recovered_workspace_keeps_its_children(seed, review):
+    workspace = kin.kept(
+        "azurerm_log_analytics_workspace.a",
+        seed(at("OperationalInsights/workspaces/p")),
+        resource_group_name="rg",
+    )
+    seed(f"{workspace.id}/dataExports/x")
+
+    assert review(replaced(workspace)) == []
+
+
+def test_a_failed_read_is_a_note_and_no_delete_means_no_read(sandbox, seed, review):
+    seed(kin.NETWORK)
+    assert review(planned(kin.network(), Action.UPDATE, tags={"a": "b"})) == []
+    assert not [each for each in sandbox.requests if "/resourceGroups/" in each.path]
+
+    sandbox.fail("GET", "/virtualNetworks/", 403)
+    notes = review(replaced(kin.network()))
+
+    assert [(each.rule, each.severity, each.unchecked) for each in notes] == [
+        ("lost-child", "note", True),
+        ("blocked-delete", "note", True),
+    ]
+    assert all("for azurerm_virtual_network.main: Azure answered 403" in each.message for each in notes)
+
+
+def test_azure_settles_whether_a_node_pool_holds_its_subnet(seed, review):
+    subnet = planned(kin.subnet(), Action.DELETE)
+    cluster = kin.kept(
+        "azurerm_kubernetes_cluster.a", at("ContainerService/managedClusters/c"), node_resource_group="theirs"
+    )
+    pool = kin.kept(
+        "azurerm_kubernetes_cluster_node_pool.a", f"{cluster.id}/agentPools/a", vnet_subnet_id=SUBNET
+    )
+    seed(kin.NETWORK)
+    seed(SUBNET)
+    assert verdicts(review(subnet, cluster, pool)) == {subnet.address: WARNING}
+
+    seed(at(NIC, AWAY), **configured(subnet=SUBNET))
+    [finding] = review(subnet, cluster, pool)
+
+    assert finding.severity == "error" and finding.message.endswith(f"It is held by {pool.address}.")
+    assert review(subnet, cluster, planned(pool, Action.DELETE)) == []
