@@ -31,9 +31,13 @@ class Recoverable(Behaviour):
     deleted_type: ClassVar[str]
     id_property: ClassVar[str]  # How the record names the resource.
 
+    def retention_days(self, resource: Json) -> int:
+        """With 0, a delete is final."""
+        return resource["properties"].get("softDeleteRetentionInDays") or 0
+
     def delete(self, cloud: Cloud, resource: Json) -> None:
         properties = resource["properties"]
-        if not (days := properties.get("softDeleteRetentionInDays")):
+        if not (days := self.retention_days(resource)):
             return
         # Role assignments, locks and diagnostic settings do not come back.
         own = f"{fold(self.type)}/"

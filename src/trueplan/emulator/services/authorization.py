@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from trueplan.azure.ids import fold
 from trueplan.emulator.behaviour import Behaviour
+from trueplan.emulator.built_in import display_names
 from trueplan.emulator.cloud import Cloud
 from trueplan.emulator.documents import guid_for
 from trueplan.emulator.listing import page
@@ -13,18 +14,6 @@ from trueplan.emulator.messages import ArmError, Json, Request, Response
 from trueplan.emulator.paths import is_collection, parent_of, resource_id
 
 _DEFINITIONS = "/providers/Microsoft.Authorization/roleDefinitions"
-BUILT_IN_ROLES = {
-    "8e3af657-a8ff-443c-a75c-2fe8c4bcb635": "Owner",
-    "b24988ac-6180-42a0-ab88-20f7382dd24c": "Contributor",
-    "acdd72a7-3385-48ef-bd42-f606fba81ae7": "Reader",
-    "18d7d88d-d35e-4fb5-a5c3-7773c20a72d9": "User Access Administrator",
-    "4d97b98b-1d4f-4787-a291-c67834d212e7": "Network Contributor",
-    "7f951dda-4ed3-4680-a7ca-43fe172d538d": "AcrPull",
-    "8311e382-0749-4cb8-b61a-304f252e45ec": "AcrPush",
-    "2a2b9908-6ea1-4ae2-8e65-a410df84e7d1": "Storage Blob Data Reader",
-    "ba92f5b4-2d11-453d-a403-e96b0029c9fe": "Storage Blob Data Contributor",
-    "4633458b-17de-408a-b874-0445c86b69e6": "Key Vault Secrets User",
-}
 
 
 class Assignment(Behaviour):
@@ -64,14 +53,15 @@ class Definition(Behaviour):
         return Response(200, _seen_from(request, found))
 
     def _all(self, cloud: Cloud) -> list[Json]:
-        return [*(_built_in(*each) for each in BUILT_IN_ROLES.items()), *cloud.store.of_type(self.type)]
+        built_in = display_names("roleDefinitions")
+        return [*(_built_in(*each) for each in built_in.items()), *cloud.store.of_type(self.type)]
 
     def _listed(self, cloud: Cloud, request: Request) -> list[Json]:
         wanted = re.fullmatch(r"roleName eq '(.*)'", request.query.get("$filter", ""))
         if wanted is None:
             return self._all(cloud)
         found = [each for each in self._all(cloud) if fold(each["properties"]["roleName"]) == fold(wanted[1])]
-        # Azure has hundreds of built-in roles, so any other name that is asked for becomes one.
+        # The table lacks many built-in roles, so any other name that is asked for becomes one.
         return found or [cloud.put(f"{_DEFINITIONS}/{guid_for(wanted[1])}", _built_in("", wanted[1]))]
 
 

@@ -1,19 +1,20 @@
 """Kubernetes clusters. A node pool is both a child of its cluster and an entry in the cluster's body."""
 
-from typing import ClassVar
+import base64
+import json
+from typing import Any
 
 from trueplan.emulator.behaviour import Behaviour
 from trueplan.emulator.cloud import Cloud
+from trueplan.emulator.documents import guid_for
 from trueplan.emulator.messages import Json, Request, Response
 from trueplan.emulator.resources import finished
+
+_USERS = {"listclusterusercredential": "clusterUser", "listclusteradmincredential": "clusterAdmin"}
 
 
 class Cluster(Behaviour):
     type = "Microsoft.ContainerService/managedClusters"
-    actions: ClassVar[Json] = {
-        "listClusterUserCredential": {"kubeconfigs": []},
-        "listClusterAdminCredential": {"kubeconfigs": []},
-    }
 
     def write(self, cloud: Cloud, resource: Json, previous: Json | None) -> None:
         profiles = resource["properties"].pop("agentPoolProfiles", None) or ()
@@ -25,6 +26,23 @@ class Cluster(Behaviour):
         pools = cloud.store.members(f"{resource['id']}/agentPools")
         profiles = [{**pool["properties"], "name": pool["name"]} for pool in pools]
         return {**resource, "properties": {**resource["properties"], "agentPoolProfiles": profiles}}
+
+    def post(self, cloud: Cloud, resource: Json, request: Request) -> Any:
+        if (user := _USERS.get(request.action)) is None:
+            return super().post(cloud, resource, request)
+        # JSON is YAML too. Nothing answers at this address.
+        cluster = {
+            "server": f"https://{resource['properties'].get('fqdn')}:443",
+            "certificate-authority-data": "",
+        }
+        configuration = {
+            "apiVersion": "v1",
+            "kind": "Config",
+            "clusters": [{"name": resource["name"], "cluster": cluster}],
+            "users": [{"name": user, "user": {"token": guid_for(resource["id"], user)}}],
+        }
+        value = base64.b64encode(json.dumps(configuration).encode()).decode()
+        return {"kubeconfigs": [{"name": user, "value": value}]}
 
 
 class NodePool(Behaviour):

@@ -1,0 +1,46 @@
+"""Built-in policies and policy sets. They have their real names, but no rules or parameters."""
+
+from typing import ClassVar
+
+from trueplan.azure.ids import fold
+from trueplan.emulator.behaviour import Behaviour
+from trueplan.emulator.built_in import display_names
+from trueplan.emulator.cloud import Cloud
+from trueplan.emulator.listing import page
+from trueplan.emulator.messages import Json, Request, Response
+from trueplan.emulator.paths import is_collection, parent_of
+
+
+class Definition(Behaviour):
+    type = "Microsoft.Authorization/policyDefinitions"
+    write_status = 201
+    defaults: ClassVar[Json] = {"properties": {"policyType": "Custom"}}
+    content: ClassVar[Json] = {
+        "mode": "Indexed",
+        "policyRule": {"if": {"field": "type", "equals": ""}, "then": {"effect": "audit"}},
+    }
+
+    def route(self, cloud: Cloud, request: Request) -> Response | None:
+        if request.method != "GET":
+            return None
+        names = display_names(self.type.partition("/")[2])
+        if is_collection(request.path):
+            own = cloud.store.members(request.path)
+            return page(cloud, request, [*own, *(self._built_in(*each) for each in names.items())])
+        if not parent_of(request.path) and (name := fold(request.action)) in names:
+            return Response(200, self._built_in(name, names[name]))
+        return None
+
+    def _built_in(self, name: str, display_name: str) -> Json:
+        properties = {"displayName": display_name, "policyType": "BuiltIn", "parameters": {}, **self.content}
+        return {
+            "id": f"/providers/{self.type}/{name}",
+            "name": name,
+            "type": self.type,
+            "properties": properties,
+        }
+
+
+class SetDefinition(Definition):
+    type = "Microsoft.Authorization/policySetDefinitions"
+    content: ClassVar[Json] = {"policyDefinitions": []}

@@ -1,0 +1,154 @@
+"""Web apps, function apps and their slots. A site's settings are its `config` children."""
+
+from typing import ClassVar
+
+from trueplan.azure.ids import fold
+from trueplan.emulator.behaviour import Behaviour
+from trueplan.emulator.cloud import Cloud
+from trueplan.emulator.documents import clone, dig, guid_for
+from trueplan.emulator.messages import ArmError, Json, Request, Response
+from trueplan.emulator.paths import is_collection, parent_of, resource_id, spelled_type
+from trueplan.emulator.resources import finished, require
+
+_ADDRESSES = "203.0.113.10,203.0.113.11"
+_UNTOUCHED: dict[str, Json] = {
+    "web": {"scmType": "None", "defaultDocuments": ["index.html"], "numberOfWorkers": 1},
+    "authsettings": {"enabled": False, "configVersion": "v1"},
+    "logs": {
+        "applicationLogs": {"fileSystem": {"level": "Off"}},
+        "httpLogs": {"fileSystem": {"enabled": False}},
+        "detailedErrorMessages": {"enabled": False},
+        "failedRequestsTracing": {"enabled": False},
+    },
+}
+
+
+class Plan(Behaviour):
+    type = "Microsoft.Web/serverFarms"
+
+    def write(self, cloud: Cloud, resource: Json, previous: Json | None) -> None:
+        # azurerm tells a plan's operating system by this.
+        resource["kind"] = (
+            "linux" if resource["properties"].get("reserved") else resource.get("kind") or "app"
+        )
+        resource["properties"].setdefault("maximumElasticWorkerCount", 1)
+        if isinstance(sku := resource.get("sku"), dict):
+            sku.setdefault("capacity", 1)
+
+
+class Site(Behaviour):
+    type = "Microsoft.Web/sites"
+    defaults: ClassVar[Json] = {
+        "kind": "app",
+        "properties": {
+            "enabled": True,
+            "state": "Running",
+            "clientCertMode": "Required",
+            "keyVaultReferenceIdentity": "SystemAssigned",
+            "outboundIpAddresses": _ADDRESSES,
+            "possibleOutboundIpAddresses": _ADDRESSES,
+        },
+    }
+    children: ClassVar[dict[str, Json]] = {
+        f"basicPublishingCredentialsPolicies/{name}": {"properties": {"allow": True}}
+        for name in ("ftp", "scm")
+    }
+
+    def write(self, cloud: Cloud, resource: Json, previous: Json | None) -> None:
+        path, properties = resource["id"], resource["properties"]
+        host = f"{_site_name(path)}.azurewebsites.{cloud.top_level_domain('net')}"
+        properties.update(defaultHostName=host, hostNames=[host], customDomainVerificationId=guid_for(path))
+        _configure(cloud, path, "web", properties.pop("siteConfig", None) or {})
+
+    def read(self, cloud: Cloud, resource: Json) -> Json:
+        settings = _settings(cloud, resource["id"], "web")
+        return {**resource, "properties": {**resource["properties"], "siteConfig": settings}}
+
+
+class Slot(Site):
+    type = f"{Site.type}/slots"
+
+    def write(self, cloud: Cloud, resource: Json, previous: Json | None) -> None:
+        site = cloud.store.get(parent_of(resource["id"]))
+        if not resource["properties"].get("serverFarmId"):
+            resource["properties"]["serverFarmId"] = dig(site, "properties", "serverFarmId")
+        super().write(cloud, resource, previous)
+
+
+class Config(Behaviour):
+    """Each exists with its site, except `backup`. Several map the user's names, so none gets fills."""
+
+    type = f"{Site.type}/config"
+
+    def route(self, cloud: Cloud, request: Request) -> Response | None:
+        path = request.path.removesuffix("/list")
+        if is_collection(path):
+            return None
+        site, name = parent_of(path), fold(resource_id(path).name)
+        require(cloud, site)
+        if request.method == "DELETE":
+            cloud.store.remove(path)
+            return Response(200)
+        if request.method in ("PUT", "PATCH"):
+            _configure(cloud, site, name, dig(request.body, "properties") or {})
+        if name == "backup" and cloud.store.get(path) is None:
+            raise ArmError(404, "NotFound", "The site has no backup configuration.")
+        return finished(cloud, 200, {"id": path, "name": name, "properties": _settings(cloud, site, name)})
+
+
+class ConfigList(Config):
+    type = f"{Config.type}/list"
+
+
+class SlotConfig(Config):
+    type = f"{Slot.type}/config"
+
+
+class SlotConfigList(Config):
+    type = f"{SlotConfig.type}/list"
+
+
+class NetworkConfig(Behaviour):
+    """The subnet of a site, which is also a property of the site."""
+
+    type = f"{Site.type}/networkConfig"
+
+    def route(self, cloud: Cloud, request: Request) -> Response | None:
+        site = require(cloud, parent_of(request.path))["properties"]
+        if request.method != "GET":
+            site["virtualNetworkSubnetId"] = dig(request.body, "properties", "subnetResourceId")
+        subnet = {"subnetResourceId": site.get("virtualNetworkSubnetId"), "swiftSupported": True}
+        return finished(cloud, 200, {"id": request.path, "name": "virtualNetwork", "properties": subnet})
+
+
+class SlotNetworkConfig(NetworkConfig):
+    type = f"{Slot.type}/networkConfig"
+
+
+def _configure(cloud: Cloud, site: str, name: str, settings: Json) -> None:
+    if name == "web":  # What is not sent stays as it is.
+        sent = {field: value for field, value in settings.items() if value is not None}
+        if (variables := sent.pop("appSettings", None)) is not None:
+            _configure(
+                cloud, site, "appsettings", {each["name"]: each.get("value", "") for each in variables}
+            )
+        settings = {**_settings(cloud, site, name), **sent}
+    if name == "authsettingsv2":
+        _configure(cloud, site, "authsettings", {"configVersion": "v2"})
+    path = f"{site}/config/{name}"
+    cloud.store.add(
+        path, {"id": path, "name": name, "type": spelled_type(path), "properties": clone(settings)}
+    )
+
+
+def _settings(cloud: Cloud, site: str, name: str) -> Json:
+    if name == "publishingcredentials":
+        return {"publishingUserName": f"${_site_name(site)}", "publishingPassword": guid_for(site, name)}
+    stored: Json | None = dig(cloud.store.get(f"{site}/config/{name}"), "properties")
+    return _UNTOUCHED.get(name, {}) if stored is None else stored
+
+
+def _site_name(path: str) -> str:
+    """`shop` for a site, and `shop-staging` for its slot."""
+    names = resource_id(path).typed_names()
+    return fold("-".join(name for kind, name in names if kind in (fold(Site.type), fold(Slot.type))))
