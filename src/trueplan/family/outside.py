@@ -8,7 +8,7 @@ from functools import cached_property
 from trueplan.azure.ids import ResourceId, fold, parse
 from trueplan.azure.spelling import canonical
 from trueplan.catalog.family import Companion, families
-from trueplan.family.containment import homes_of_id, keys, parts_of
+from trueplan.family.containment import homes_of_id, keys
 from trueplan.family.fate import Deletion
 from trueplan.model.change import Change
 from trueplan.model.context import Answer, Read
@@ -29,9 +29,6 @@ class StoredObjects:
         own = set(homes_of_id(resource, inclusive=True)) - set(homes_of_id(resource, inclusive=False))
         return not self._keys.isdisjoint(own)
 
-    def has_member_of(self, collection: str) -> bool:
-        return fold(collection) in self._collections
-
     def strangers_in(self, listing: Sequence[Values]) -> Iterator[tuple[ResourceId, bool]]:
         """A group's content outside the state, and whether it is certain to be left when the group goes."""
         for member in listing:
@@ -51,10 +48,6 @@ class StoredObjects:
     @cached_property
     def _keys(self) -> set[str]:
         return {key for change in self._plan.changes for key in keys(change)}
-
-    @cached_property
-    def _collections(self) -> set[str]:
-        return {part.key.rpartition("/")[0] for change in self._plan.changes for part in parts_of(change)}
 
     @cached_property
     def _companions(self) -> list[tuple[Companion, set[str]]]:

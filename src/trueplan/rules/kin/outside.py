@@ -79,11 +79,14 @@ def _children(
     inline = _block_names(parent.after or parent.before)
     foreign, maybe_inline = [], []
     for read, collection in reads.items():
-        for child in _members(read, answers[read]):
+        members = list(_members(read, answers[read]))
+        # Some blocks show every child, as `subnet` does and `default_node_pool` does not.
+        shows_all = not parent.after and any(each in stored and fold(each.name) in inline for each in members)
+        for child in members:
             if collection is None or child in stored or _is_built_in(collection, child.name):
                 continue
             name = f"{collection.path}/{child.name}"
-            if fold(child.name) not in inline or (not parent.after and stored.has_member_of(read.path)):
+            if fold(child.name) not in inline or shows_all:
                 foreign.append(name)
             elif not parent.after:
                 maybe_inline.append(f"{name} (unless it was configured inline)")
