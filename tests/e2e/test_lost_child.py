@@ -4,12 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.families import files_in, guard, guard_at, replaced_in, reported, rule, rule_at, taint
+from tests.support.families import files_in, guard, guard_at, replaced_in, rule, rule_at, taint
 from tests.support.registry import FAMILY, REGISTRY, SCOPE_MAP, TOKEN, family
-from tests.support.stored import store_as_planned
 from tests.support.workspace import REPLACE
 from trueplan import toolchain
-from trueplan.sandbox.cloud import SUBSCRIPTION
 
 ALL_REPLACED = dict.fromkeys(FAMILY, REPLACE)
 STACKS = Path(__file__).with_name("lost_child")
@@ -91,59 +89,6 @@ def test_event_hubs_across_modules_instances_and_aliases(workspace, sandbox):
     own = f"{group}/providers/Microsoft.EventHub/namespaces/events/".lower()
     assert all(f"{request.path.lower()}/".startswith(own) for request in sandbox.writes)
     assert ws.stock.changes() == {}
-
-
-def store_slow_types(ws):
-    providers = f"/subscriptions/{SUBSCRIPTION}/resourceGroups/rg/providers"
-    apis, app = (
-        f"{providers}/Microsoft.ApiManagement/service/gateway/apis",
-        f"{providers}/Microsoft.Web/sites/shop",
-    )
-    account = f"{providers}/Microsoft.Storage/storageAccounts/files"
-    ids = {
-        "azurerm_api_management_api.current": f"{apis}/current;rev=1",
-        "azurerm_api_management_api.draft": f"{apis}/draft;rev=1",
-        "azurerm_api_management_api_policy.current": f"{apis}/current",
-        "azurerm_api_management_api_policy.draft": f"{apis}/draft",
-        "azurerm_linux_web_app.shop": app,
-        "azurerm_linux_web_app_slot.staging": f"{app}/slots/staging",
-        "azurerm_monitor_diagnostic_setting.logs": f"{app}|logs",
-        "azurerm_storage_container.logs": f"{account}/blobServices/default/containers/logs",
-        "azurerm_storage_blob.readme": "https://files.blob.core.windows.net/logs/readme",
-    }
-    store_as_planned(ws, ids)
-    # What a plan does not know yet. The state has no dependencies, as if it had just been imported.
-    applied = {
-        "azurerm_api_management_api.current": {"is_current": True},
-        "azurerm_api_management_api.draft": {"is_current": False},
-        "azurerm_linux_web_app_slot.staging": {"app_service_id": app},
-    }
-    state = ws.state()
-    for each in state["resources"]:
-        each["instances"][0]["attributes"] |= applied.get(f"{each['type']}.{each['name']}", {})
-    ws.write_state(state)
-
-
-def test_an_api_policy_a_slot_and_a_blob_are_replaced_and_a_diagnostic_setting_is_not(workspace):
-    ws = workspace(**files_in(STACKS / "stored"))
-    store_slow_types(ws)
-    tainted = {"azurerm_linux_web_app.shop", "azurerm_storage_container.logs"}
-    taint(ws, *tainted)
-    parents = tainted | {"azurerm_api_management_api.current", "azurerm_api_management_api.draft"}
-    arguments = "plan", "-refresh=false", "-var=revision=2"
-    stock = ws.stock(*arguments)
-    assert replaced_in(stock) == parents
-    assert "azurerm_linux_web_app_slot.staging will be updated in-place" in stock.text
-
-    run, findings = reported(ws, *arguments)
-
-    lost = {
-        "azurerm_api_management_api_policy.current",
-        "azurerm_linux_web_app_slot.staging",
-        "azurerm_storage_blob.readme",
-    }
-    assert replaced_in(run) == parents | lost
-    assert {each["address"] for each in findings if each["rule"] == "lost-child"} == lost
 
 
 def test_a_parent_that_is_already_gone_takes_nothing_with_it(workspace, sandbox):

@@ -10,7 +10,7 @@ def test_application_services_apply_change_settle_and_go(workspace, sandbox):
     apply = ("apply", "-auto-approve", "-parallelism=30")
 
     ws.stock(*apply)
-    assert "0 added, 16 changed, 0 destroyed" in ws.stock(*apply, "-var=edition=second").text
+    assert "0 added, 15 changed, 0 destroyed" in ws.stock(*apply, "-var=edition=second").text
     assert ws.stock.changes("-var=edition=second") == {}
     state = ws.resources()
     assert (

@@ -139,7 +139,7 @@ class TestWithTheProvider:
         apply = ("apply", "-auto-approve", "-parallelism=40")
 
         ws.stock(*apply)
-        assert "20 changed, 0 destroyed" in ws.stock(*apply, "-var=edition=second").text
+        assert "19 changed, 0 destroyed" in ws.stock(*apply, "-var=edition=second").text
         assert ws.stock.changes("-var=edition=second") == {}
         state = ws.resources()
         made, imported = (state[f"azurerm_key_vault_certificate.{name}"] for name in ("made", "imported"))

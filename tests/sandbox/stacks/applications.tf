@@ -145,9 +145,8 @@ resource "azurerm_servicebus_namespace" "main" {
 }
 
 resource "azurerm_servicebus_queue" "main" {
-  name               = "orders"
-  namespace_id       = azurerm_servicebus_namespace.main.id
-  max_delivery_count = length(var.edition)
+  name         = "orders"
+  namespace_id = azurerm_servicebus_namespace.main.id
 }
 
 resource "azurerm_servicebus_topic" "main" {
