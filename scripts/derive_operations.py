@@ -46,6 +46,7 @@ class Operation(NamedTuple):
     statuses: frozenset[int]
     answer: Any = None
     echoes: tuple[str, ...] = ()
+    fields: tuple[str, ...] = ()  # Of the object that a GET answers.
 
 
 def main(vendor: Path) -> None:
@@ -88,6 +89,10 @@ def _row(name: str, operations: list[Operation]) -> dict[str, Any]:
             row["exists"] = ["*"]
         elif methods & {"PUT", "PATCH"} and name.endswith(_SINGLETONS):
             row["exists"] = ["current", "default"]
+    if tags := [field for each in on_one for field in each.fields if field.lower() == "etag"]:
+        row["etag"] = tags[0]
+    if not on_one and any(each.fields and not {"value", "nextLink"} & {*each.fields} for each in operations):
+        row["is_object"] = True
     if answers := [each.answer for each in operations if each.answer]:
         row["answer"] = max(answers, key=lambda each: len(str(each)))
     if echoes := {field for each in operations for field in each.echoes} - set(row.get("answer", ())):
@@ -113,8 +118,10 @@ def _current_clients(vendor: Path) -> Iterator[Operation]:
             if action.startswith(("get", "list")):
                 fields = _fields(file.parent, model[1])
                 echoes = tuple(name for kind, name in fields if not kind.startswith("[]") and name != "id")
+        model = re.search(r"Model +\*(\w+)", text) if method[1] == "Get" else None
+        returned = tuple(name for _, name in _fields(file.parent, model[1])) if model else ()
         expected = text.partition("ExpectedStatusCodes")[2].partition("}")[0]
-        yield Operation(method[1].upper(), spelled, _statuses(expected), answer, echoes)
+        yield Operation(method[1].upper(), spelled, _statuses(expected), answer, echoes, returned)
 
 
 def _older_clients(vendor: Path) -> Iterator[Operation]:

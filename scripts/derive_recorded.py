@@ -75,6 +75,8 @@ def _by_type(path: Path) -> defaultdict[str, list[Row]]:
 
 def _fills(rows: list[Row], exchanges: list[Row]) -> Row:
     fills: Row = {}
+    if any(_has_usual_tier(each["get"].get("sku") or {}) for each in exchanges):
+        _place(fills, ["sku", "tier"], "<tier>", exchanges)
     for row in rows:
         usual = int(row["seen"]) >= _NEARLY_ALWAYS * (int(row["seen"]) + int(row["absent"]))
         if usual and not _NOT_TAKEN.search(row["path"]) and (value := _value(row, exchanges)) is not _SKIP:
@@ -93,8 +95,6 @@ def _fills(rows: list[Row], exchanges: list[Row]) -> Row:
 def _value(row: Row, exchanges: list[Row]) -> Any:
     """A constant, or a template for what differs between resources."""
     steps = row["path"].split(".")
-    if row["path"] == "sku.tier" and any(_has_usual_tier(each["get"].get("sku") or {}) for each in exchanges):
-        return "<tier>"
     if row["path"] == "location" and row["value"].lower() != '"global"':
         return (
             "<Location>"

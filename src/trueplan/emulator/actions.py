@@ -44,11 +44,9 @@ def check_name(cloud: "Cloud", request: Request) -> Json:
 def usual_answer(cloud: "Cloud", resource: Json, request: Request) -> Json:
     """What the resource holds of the fields that an action answers. Keys that it lacks are made up."""
     properties = resource.get("properties") or {}
-    if request.action == "listsecrets":
-        listed = properties.get("secrets") or dig(properties, "configuration", "secrets")
-        if isinstance(listed, list):
-            return {"value": listed}
     known = operations_for(type_of(request.path))
+    if request.action == "listsecrets" and isinstance(known.answer.get("value"), list):
+        return {"value": properties.get("secrets") or dig(properties, "configuration", "secrets") or []}
     held = {**resource, **properties, "properties": properties}
     answer = {name: clone(held[name]) for name in (*known.echoes, *known.answer) if held.get(name)}
     fill(answer, _made_up(cloud, resource, "", known.answer, ""))

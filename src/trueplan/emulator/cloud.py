@@ -18,6 +18,13 @@ from trueplan.emulator.store import MemoryStore, Store
 
 SUBSCRIPTION = "00000000-0000-4000-8000-000000000001"
 TENANT = "00000000-0000-4000-8000-0000000000aa"
+# The database services share these settings.
+_UNWRITTEN_STATES = {
+    "advancedthreatprotectionsettings": "Disabled",
+    "auditingsettings": "Disabled",
+    "geobackuppolicies": "Enabled",
+    "securityalertpolicies": "Disabled",
+}
 
 
 class Cloud:
@@ -56,6 +63,10 @@ class Cloud:
         with self.refusals():
             behaviour.write(self, resource, previous)
         complete(self, resource)
+        for kind in behaviour.inline:  # A stored empty list would make the next PATCH delete the children.
+            resource["properties"].pop(kind, None)
+        if etag := operations_for(type_of(path)).etag:
+            fill(resource, {etag: guid_for(path, etag)})
         for policy in self.policies:
             policy(resource)
         self.store.add(path, resource)
@@ -73,6 +84,9 @@ class Cloud:
     def singleton(self, path: str) -> Json:
         """A child that comes with its parent, as it is until somebody writes it."""
         resource = self._drafted(respelled(path), {})
+        for ending, state in _UNWRITTEN_STATES.items():
+            if type_of(path).endswith(ending):
+                fill(resource, {"properties": {"state": state}})
         complete(self, resource)
         return resource
 

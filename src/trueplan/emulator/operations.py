@@ -13,6 +13,8 @@ class Operations(msgspec.Struct, frozen=True):
     accepts: dict[str, list[int]] = {}  # By method, where clients take only some statuses for success.
     exists: list[str] = []  # Names that nobody creates or deletes: they come with their parent. Or "*".
     unmanaged: bool = False  # It cannot be created, and only groups its children.
+    etag: str = ""  # The name of that field, if it has one.
+    is_object: bool = False  # Its path looks like a collection's, but a GET answers one object.
     answer: Json = {}  # The fields of an answer that lists keys.
     echoes: list[str] = []  # Other fields of an action's answer, which the resource may hold.
 

@@ -85,6 +85,9 @@ def _implied(cloud: Cloud, path: str) -> Json | None:
 def _get(cloud: Cloud, request: Request) -> Response:
     if is_collection(request.path) and cloud.store.get(request.path) is None:
         _require_parents(cloud, request.path)
+        if operations_for(type_of(request.path)).is_object:
+            mark_invented()
+            return Response(200, {"properties": {}})
         return list_collection(cloud, request)
     return Response(200, cloud.show(require(cloud, request.path)))
 

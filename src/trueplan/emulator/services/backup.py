@@ -4,8 +4,9 @@ from typing import ClassVar
 
 from trueplan.emulator.behaviour import Behaviour
 from trueplan.emulator.cloud import Cloud
-from trueplan.emulator.messages import ArmError, Json
-from trueplan.emulator.paths import type_of
+from trueplan.emulator.messages import ArmError, Json, Request, Response
+from trueplan.emulator.paths import parent_of
+from trueplan.emulator.resources import require
 
 
 class RecoveryVault(Behaviour):
@@ -13,11 +14,44 @@ class RecoveryVault(Behaviour):
 
     def delete(self, cloud: Cloud, resource: Json) -> None:
         below = cloud.store.below(f"{resource['id']}/backupFabrics")
-        if any(type_of(each["id"]).endswith(("/protectioncontainers", "/protecteditems")) for each in below):
+        if any(each["properties"].get("sourceResourceId") for each in below):
             message = (
                 "Recovery Services Vault cannot be deleted as there are existing resources within the vault."
             )
             raise ArmError(400, "BMSUserErrorVaultDeletionNotAllowed", message)
+
+
+class Container(Behaviour):
+    """Its client reads the name of an operation from `Location`, and then asks the vault about it."""
+
+    type = f"{RecoveryVault.type}/backupFabrics/protectionContainers"
+
+    def route(self, cloud: Cloud, request: Request) -> Response | None:
+        if request.method not in ("PUT", "DELETE"):
+            return None
+        require(cloud, parent_of(parent_of(request.path)))
+        if request.method == "PUT":
+            cloud.put(request.path, request.body)
+        else:
+            cloud.delete(request.path)
+        return Response(202, headers={"Location": f"{cloud.url}{request.path}/operationResults/done"})
+
+
+class Operation(Behaviour):
+    type = f"{RecoveryVault.type}/backupOperations"
+    singletons = ("*",)
+    defaults: ClassVar[Json] = {"status": "Succeeded"}
+
+
+class Item(Behaviour):
+    type = f"{Container.type}/protectedItems"
+
+    def route(self, cloud: Cloud, request: Request) -> Response | None:
+        container = parent_of(request.path)
+        if request.method == "PUT" and cloud.store.get(container) is None:  # Azure makes a machine's itself.
+            require(cloud, parent_of(parent_of(container)))
+            cloud.put(container, {})
+        return None
 
 
 class BackupInstance(Behaviour):

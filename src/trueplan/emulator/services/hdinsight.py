@@ -2,10 +2,13 @@
 
 from typing import Any, ClassVar
 
+from trueplan.azure.ids import fold
 from trueplan.emulator.behaviour import Behaviour
 from trueplan.emulator.cloud import Cloud
 from trueplan.emulator.documents import dig
 from trueplan.emulator.messages import Json, Request
+from trueplan.emulator.paths import parent_of
+from trueplan.emulator.resources import require
 
 
 class Cluster(Behaviour):
@@ -19,6 +22,21 @@ class Cluster(Behaviour):
             group: {name: _text(each) for name, each in values.items()} for group, values in sent.items()
         }
         return {"configurations": as_text}
+
+
+class Role(Behaviour):
+    type = f"{Cluster.type}/roles"
+
+    def post(self, cloud: Cloud, resource: Json, request: Request) -> Any:
+        cluster = require(cloud, parent_of(resource["id"]))
+        for role in dig(cluster, "properties", "computeProfile", "roles") or ():
+            if fold(role["name"]) == fold(resource["id"]).rpartition("/")[2]:
+                role.update(
+                    request.body
+                    if request.action == "resize"
+                    else {"autoscale": dig(request.body, "autoscale")}
+                )
+        return {}
 
 
 class Extension(Behaviour):

@@ -3,7 +3,11 @@
 from typing import ClassVar
 
 from trueplan.emulator.behaviour import Behaviour
-from trueplan.emulator.messages import Json
+from trueplan.emulator.cloud import Cloud
+from trueplan.emulator.documents import dig
+from trueplan.emulator.messages import Json, Request, Response
+from trueplan.emulator.paths import parent_of
+from trueplan.emulator.resources import finished, require
 
 
 class LoadBalancer(Behaviour):
@@ -30,3 +34,13 @@ class HubRouteTable(Behaviour):
     type = "Microsoft.Network/virtualHubs/hubRouteTables"
     singletons = ("defaultroutetable", "noneroutetable")
     defaults: ClassVar[Json] = {"properties": {"labels": [], "routes": []}}
+
+
+class SharedKey(Behaviour):
+    type = "Microsoft.Network/connections/sharedKey"
+
+    def route(self, cloud: Cloud, request: Request) -> Response:
+        properties = require(cloud, parent_of(request.path))["properties"]
+        if request.method == "PUT":
+            properties["sharedKey"] = dig(request.body, "value")
+        return finished(cloud, 200, {"value": properties.get("sharedKey") or ""})
