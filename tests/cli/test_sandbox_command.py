@@ -67,6 +67,17 @@ def test_a_refused_configuration_applies_as_a_copy_and_its_cloud_outlives_a_cras
     assert (copy / "cloud.json").stat().st_mode & 0o077 == 0
 
 
+def test_a_configuration_with_app_configuration_keys_gets_public_names(tmp_path, group_and_file):
+    (tmp_path / "main.tf").write_text('resource "azurerm_app_configuration_key" "a" {}')
+
+    done = run(tmp_path, "--", "sh", "-c", 'echo "$ARM_ENVIRONMENT:$ARM_METADATA_HOSTNAME"')
+    with_other_names = run(tmp_path, "--state", group_and_file[1], "--", "true")
+
+    assert done.stdout == "public:\n"
+    assert with_other_names.returncode == 1
+    assert "needs public host names" in with_other_names.stderr
+
+
 def test_a_shell_gets_the_input_and_gives_the_exit_code(tmp_path):
     (tmp_path / "main.tf").write_text(BACKEND)
 

@@ -15,7 +15,7 @@ from urllib.parse import quote
 from trueplan.engine.supervisor import Interrupted, Supervisor
 from trueplan.errors import UserError
 from trueplan.sandbox import Request, Sandbox
-from trueplan.sandbox.command import command_environment
+from trueplan.sandbox.command import command_environment, needs_public_names
 from trueplan.sandbox.real_state import real_state
 from trueplan.sandbox.state_file import StateFile
 
@@ -59,6 +59,7 @@ def _serve(options: argparse.Namespace) -> int:
 
 
 def _run_command(options: argparse.Namespace, command: list[str]) -> int:
+    options.public_names |= not options.allow_real_state and needs_public_names(command, os.environ)
     with Supervisor() as supervisor, _started(options, logs=options.log and not options.quiet) as sandbox:
         supervisor.resume()
         if not options.allow_real_state:
@@ -89,12 +90,13 @@ def _started(options: argparse.Namespace, *, logs: bool) -> Iterator[Sandbox]:
     with contextlib.ExitStack() as stack:
         file = stack.enter_context(contextlib.closing(StateFile(options.state))) if options.state else None
         saved = file.load() if file else None
-        if saved and options.public_names and not saved.public_names:
+        public_names = saved.public_names if saved and saved.objects else options.public_names
+        if options.public_names and not public_names:
             raise UserError(
-                f"{options.state} was made without --public-names, so its resources have other host names.",
-                "Leave the option out, or start again with another file for --state.",
+                f"This run needs public host names, and the resources in {options.state} have others.",
+                "Start again with a new file for --state, and without the Terraform state that goes with it.",
             )
-        sandbox = Sandbox(options.port, public_names=saved.public_names if saved else options.public_names)
+        sandbox = Sandbox(options.port, public_names=public_names)
         stack.enter_context(sandbox)
         if saved:
             sandbox.restore(saved)

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from trueplan.emulator.hosts import PUBLIC_SUFFIXES
+from trueplan.hcl.modules import Configuration
 from trueplan.sandbox import proxies
 from trueplan.sandbox.api import Sandbox
-from trueplan.sandbox.real_state import ENGINES
+from trueplan.sandbox.real_state import ENGINES, working_folders
 
 # Whatever signs in to Azure, or gets a pipeline a token to do so.
 _CREDENTIALS = re.compile(
@@ -26,6 +27,16 @@ _REGISTRIES = (
 )
 _AZURE = (*PUBLIC_SUFFIXES.values(), "management.azure.com", "login.microsoftonline.com", "invalid")
 _DOWNLOADS = ("init", "get", "providers")
+# azurerm takes these types' host names from a cloud's name only, never from its metadata.
+_NAMED_CLOUD_ONLY = re.compile(
+    rb'"azurerm_(app_configuration_(key|feature)|api_management_custom_domain|healthcare_medtech_service)"'
+)
+
+
+def needs_public_names(command: list[str], inherited: Mapping[str, str]) -> bool:
+    configurations = (Configuration(folder, tofu=True) for folder in working_folders(command, inherited))
+    files = (file for each in configurations for _, module in each.modules() for file in module.files)
+    return any(_NAMED_CLOUD_ONLY.search(file.source) for file in files)
 
 
 def command_environment(

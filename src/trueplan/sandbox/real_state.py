@@ -31,7 +31,7 @@ def real_state(
     words = " ".join(
         [*command, *(text for name, text in environment.items() if name.startswith("TF_CLI_ARGS"))]
     )
-    for folder in _folders(command, environment):
+    for folder in working_folders(command, environment):
         remote_in, local_path = _configured_backend(folder)
         if file := remote_in or _terragrunt_backend(folder):
             return f"{file} configures a remote backend."
@@ -48,7 +48,7 @@ def real_state(
     return None
 
 
-def _folders(command: list[str], environment: Mapping[str, str]) -> list[Path]:
+def working_folders(command: list[str], environment: Mapping[str, str]) -> list[Path]:
     """An engine works in one folder. Any other command may work in those below, or in one that it names."""
     if Path(command[0]).name in ENGINES:
         chosen = [word.removeprefix("-chdir=") for word in command if word.startswith("-chdir=")]
