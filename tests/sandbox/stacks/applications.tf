@@ -66,6 +66,10 @@ resource "azurerm_linux_web_app_slot" "main" {
   site_config {}
 }
 
+resource "azurerm_web_app_active_slot" "main" {
+  slot_id = azurerm_linux_web_app_slot.main.id
+}
+
 resource "azurerm_windows_web_app" "main" {
   name                = "office"
   resource_group_name = local.group

@@ -1,6 +1,7 @@
 """Web apps, function apps and their slots. A site's settings are its `config` children."""
 
-from typing import ClassVar
+from datetime import UTC, datetime
+from typing import Any, ClassVar
 
 from trueplan.azure.ids import fold
 from trueplan.emulator.behaviour import Behaviour
@@ -64,6 +65,15 @@ class Site(Behaviour):
         settings = _settings(cloud, resource["id"], "web")
         return {**resource, "properties": {**resource["properties"], "siteConfig": settings}}
 
+    def post(self, cloud: Cloud, resource: Json, request: Request) -> Any:
+        if request.action == "slotsswap":  # It is recorded, and the settings stay where they are.
+            resource["properties"]["slotSwapStatus"] = {
+                "sourceSlotName": dig(request.body, "targetSlot"),
+                "destinationSlotName": "Production",
+                "timestampUtc": f"{datetime.now(UTC):%FT%TZ}",
+            }
+        return super().post(cloud, resource, request)
+
 
 class Slot(Site):
     type = f"{Site.type}/slots"
@@ -123,6 +133,22 @@ class NetworkConfig(Behaviour):
 
 class SlotNetworkConfig(NetworkConfig):
     type = f"{Slot.type}/networkConfig"
+
+
+class SourceControl(Behaviour):
+    """A site without one answers with an empty one."""
+
+    type = f"{Site.type}/sourcecontrols"
+
+    def route(self, cloud: Cloud, request: Request) -> Response | None:
+        if request.method != "GET" or is_collection(request.path) or cloud.store.get(request.path):
+            return None
+        require(cloud, parent_of(request.path))
+        return Response(200, {"id": request.path, "name": "web", "properties": {}})
+
+
+class SlotSourceControl(SourceControl):
+    type = f"{Slot.type}/sourcecontrols"
 
 
 def _configure(cloud: Cloud, site: str, name: str, settings: Json) -> None:
