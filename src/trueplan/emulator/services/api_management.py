@@ -106,6 +106,31 @@ class OperationPolicy(ApiTag):
     type = f"{Operation.type}/policies"
 
 
+class OperationTag(ApiTag):
+    """A link, which shows the service's tag of that name."""
+
+    type = f"{Operation.type}/tags"
+
+    def read(self, cloud: Cloud, resource: Json) -> Json:
+        service = "/".join(resource["id"].split("/")[:9])
+        tag = cloud.store.get(f"{service}/tags/{resource['name']}") or resource
+        return {**resource, "properties": tag["properties"]}
+
+
+class EmailTemplate(Behaviour):
+    type = f"{Service.type}/templates"
+
+    def write(self, cloud: Cloud, resource: Json, previous: Json | None) -> None:
+        resource["properties"]["isDefault"] = False
+
+
+class RecipientEmail(Behaviour):
+    type = f"{Service.type}/notifications/recipientEmails"
+
+    def write(self, cloud: Cloud, resource: Json, previous: Json | None) -> None:
+        resource["properties"]["email"] = resource["name"]
+
+
 def _current_revision(cloud: Cloud, request: Request) -> Response | None:
     if not (named := _REVISION.fullmatch(request.path)):
         return None

@@ -10,6 +10,13 @@ from trueplan.emulator.listing import page
 from trueplan.emulator.messages import Json, Request, Response
 from trueplan.emulator.paths import is_collection, parent_of
 
+# It stands for the members of every set: "Allowed locations".
+_MEMBER = {
+    "policyDefinitionId": "/providers/Microsoft.Authorization/policyDefinitions/"
+    "e56962a6-4747-49cd-b67b-bf8b01975c4c",
+    "policyDefinitionReferenceId": "member",
+}
+
 
 class Definition(Behaviour):
     type = "Microsoft.Authorization/policyDefinitions"
@@ -43,4 +50,4 @@ class Definition(Behaviour):
 
 class SetDefinition(Definition):
     type = "Microsoft.Authorization/policySetDefinitions"
-    content: ClassVar[Json] = {"policyDefinitions": []}
+    content: ClassVar[Json] = {"policyDefinitions": [_MEMBER]}

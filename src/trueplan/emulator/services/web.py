@@ -128,7 +128,8 @@ class NetworkConfig(Behaviour):
         if request.method != "GET":
             site["virtualNetworkSubnetId"] = dig(request.body, "properties", "subnetResourceId")
         subnet = {"subnetResourceId": site.get("virtualNetworkSubnetId"), "swiftSupported": True}
-        return finished(cloud, 200, {"id": request.path, "name": "virtualNetwork", "properties": subnet})
+        shown_id = f"{parent_of(request.path)}/config/virtualNetwork"
+        return finished(cloud, 200, {"id": shown_id, "name": "virtualNetwork", "properties": subnet})
 
 
 class SlotNetworkConfig(NetworkConfig):
@@ -139,12 +140,12 @@ class SourceControl(Behaviour):
     """A site without one answers with an empty one."""
 
     type = f"{Site.type}/sourcecontrols"
-
-    def route(self, cloud: Cloud, request: Request) -> Response | None:
-        if request.method != "GET" or is_collection(request.path) or cloud.store.get(request.path):
-            return None
-        require(cloud, parent_of(request.path))
-        return Response(200, {"id": request.path, "name": "web", "properties": {}})
+    singletons = ("web",)
+    defaults: ClassVar[Json] = {
+        "properties": dict.fromkeys(
+            ("isMercurial", "isManualIntegration", "deploymentRollbackEnabled"), False
+        )
+    }
 
 
 class SlotSourceControl(SourceControl):
