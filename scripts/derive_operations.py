@@ -71,7 +71,7 @@ def _parent_type(path: str) -> str:
 
 def _row(name: str, operations: list[Operation]) -> dict[str, Any]:
     row: dict[str, Any] = {}
-    for method in ("PUT", "PATCH", "DELETE", "POST"):
+    for method in ("PUT", "PATCH", "DELETE", "POST", "HEAD"):
         if lists := [each.statuses for each in operations if each.method == method]:
             accepted = frozenset.intersection(*lists) or lists[0]
             if not accepted >= {"PUT": {200, 201}, "DELETE": {200, 204}}.get(method, {200}):
@@ -104,8 +104,8 @@ def _current_clients(vendor: Path) -> Iterator[Operation]:
     shared = vendor / "github.com/hashicorp/go-azure-helpers/resourcemanager/commonids"
     for file in sorted(vendor.glob("github.com/hashicorp/go-azure-sdk/resource-manager/*/*/*/method_*.go")):
         text = file.read_text()
-        method = re.search(r"HttpMethod: +http\.Method(\w+)", text)
-        path = re.search(r'Path: +(?:fmt\.Sprintf\()?(?:"([^"]*)")?', text)
+        method = re.search(r"(?:HttpMethod: +http\.Method|autorest\.As(?!Content))(\w+)", text)
+        path = re.search(r'(?:Path: +|WithPath\()(?:fmt\.Sprintf\()?(?:"([^"]*)")?', text)
         if not method or not path:
             continue
         owner = re.search(r"ctx context\.Context, id (commonids\.)?(\w+)", text)
@@ -120,8 +120,9 @@ def _current_clients(vendor: Path) -> Iterator[Operation]:
                 echoes = tuple(name for kind, name in fields if not kind.startswith("[]") and name != "id")
         model = re.search(r"Model +\*(\w+)", text) if method[1] == "Get" else None
         returned = tuple(name for _, name in _fields(file.parent, model[1])) if model else ()
-        expected = text.partition("ExpectedStatusCodes")[2].partition("}")[0]
-        yield Operation(method[1].upper(), spelled, _statuses(expected), answer, echoes, returned)
+        expected = re.search(r"ExpectedStatusCodes[^}]*|WithErrorUnlessStatusCode.*", text)
+        statuses = _statuses(expected[0]) if expected else frozenset(_STATUSES.values())
+        yield Operation(method[1].upper(), spelled, statuses, answer, echoes, returned)
 
 
 def _older_clients(vendor: Path) -> Iterator[Operation]:

@@ -38,6 +38,8 @@ def check_name(cloud: "Cloud", request: Request) -> Json:
         answer[other_field] = not taken
     if taken:
         answer.update(reason="AlreadyExists", message=f"The name '{name}' is already in use.")
+    elif type_of(request.path).startswith(_MESSAGING):
+        answer["reason"] = "None"
     return answer
 
 

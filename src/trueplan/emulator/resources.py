@@ -95,7 +95,8 @@ def _get(cloud: Cloud, request: Request) -> Response:
 def _head(cloud: Cloud, request: Request) -> Response:
     require(cloud, request.path)
     # Resource Manager's own existence checks answer 204; those of a service answer 200.
-    return Response(200 if type_of(request.path).count("/") > 1 else 204)
+    usual = 200 if type_of(request.path).count("/") > 1 else 204
+    return Response(accepted_status("HEAD", request.path, usual))
 
 
 def _put(cloud: Cloud, request: Request) -> Response:

@@ -1,5 +1,7 @@
 """Recovery Services vaults and backup vaults."""
 
+import json
+import re
 from typing import ClassVar
 
 from trueplan.emulator.behaviour import Behaviour
@@ -19,6 +21,16 @@ class RecoveryVault(Behaviour):
                 "Recovery Services Vault cannot be deleted as there are existing resources within the vault."
             )
             raise ArmError(400, "BMSUserErrorVaultDeletionNotAllowed", message)
+
+
+class Policy(Behaviour):
+    """A time of day comes back with a date."""
+
+    type = f"{RecoveryVault.type}/backupPolicies"
+
+    def write(self, cloud: Cloud, resource: Json, previous: Json | None) -> None:
+        dated = re.sub(r'"(\d\d:\d\d:\d\dZ)"', r'"2025-01-01T\1"', json.dumps(resource["properties"]))
+        resource["properties"] = json.loads(dated)
 
 
 class Container(Behaviour):

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from trueplan.emulator.behaviour import Behaviour
 from trueplan.emulator.cloud import Cloud
-from trueplan.emulator.documents import dig, guid_for
+from trueplan.emulator.documents import dig, fill, guid_for
 from trueplan.emulator.messages import Json
 from trueplan.emulator.paths import group_of
 
@@ -17,7 +17,6 @@ class Environment(Behaviour):
         "properties": {
             "customDomainConfiguration": {"customDomainVerificationId": "0" * 64},
             "peerAuthentication": {"mtls": {"enabled": False}},
-            "publicNetworkAccess": "Enabled",
             "staticIp": "192.0.2.1",
             "zoneRedundant": False,
         }
@@ -27,6 +26,8 @@ class Environment(Behaviour):
         properties = resource["properties"]
         location = resource.get("location", "")
         properties["defaultDomain"] = f"{guid_for(resource['id'])[:8]}.{location}.azurecontainerapps.invalid"
+        is_internal = dig(properties, "vnetConfiguration", "internal")
+        fill(properties, {"publicNetworkAccess": "Disabled" if is_internal else "Enabled"})
         profiles = properties.get("workloadProfiles")
         if not profiles:
             return

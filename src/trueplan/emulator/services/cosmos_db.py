@@ -38,6 +38,11 @@ class Account(Behaviour):
         return answer
 
 
+class RoleDefinition(Behaviour):
+    type = f"{Account.type}/sqlRoleDefinitions"
+    singletons = ("00000000-0000-0000-0000-000000000001", "00000000-0000-0000-0000-000000000002")
+
+
 class _Provisioned(Behaviour):
     """Has a child with its throughput only if it was created with some."""
 

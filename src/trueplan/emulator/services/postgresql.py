@@ -15,6 +15,16 @@ class Server(Behaviour):
     defaults: ClassVar[Json] = {"properties": {"state": "Ready"}}
 
 
+class VirtualEndpoint(Behaviour):
+    """It is sent its replica, and answers with the primary server too."""
+
+    type = f"{Server.type}/virtualEndpoints"
+
+    def write(self, cloud: Cloud, resource: Json, previous: Json | None) -> None:
+        members = [resource["id"].split("/")[-3], *(resource["properties"].get("members") or ())]
+        resource["properties"]["members"] = list(dict.fromkeys(members))
+
+
 class Configuration(Behaviour):
     type = "Microsoft.DBforPostgreSQL/flexibleServers/configurations"
 
