@@ -1,5 +1,5 @@
 name: Set up trueplan
-description: Installs trueplan, and makes terraform and tofu run through it in the steps that follow.
+description: Installs trueplan, and makes terraform and tofu run through it in the steps that follow, or posts their report.
 branding:
   icon: check-circle
   color: blue
@@ -11,6 +11,17 @@ inputs:
   python-version:
     description: The Python that trueplan runs on, 3.11 or later. The job's own Python stays as it is.
     default: "3.12"
+  check:
+    description: >-
+      Arguments for `trueplan check`, one on each line, such as folders of plans and reports. The merged report
+      is kept in one comment on the pull request, and the step fails as `check` does.
+    default: ""
+  comment-name:
+    description: Tells this report's comment from those of other workflows on the same pull request.
+    default: trueplan
+  github-token:
+    description: The token that posts the comment. It needs the permission to write to pull requests.
+    default: ${{ github.token }}
 
 runs:
   using: composite
@@ -51,3 +62,18 @@ runs:
           PATH="$home/bin:$PATH" trueplan shim "$home/bin"
         fi
         echo "$home/bin" >> "$GITHUB_PATH"
+
+    - name: Check the stacks and post the report
+      shell: bash
+      env:
+        CHECK: ${{ inputs.check }}
+        COMMENT_NAME: ${{ inputs.comment-name }}
+        GITHUB_TOKEN: ${{ inputs.github-token }}
+      run: |
+        arguments=()
+        while read -r line; do
+          if [[ -n $line ]]; then arguments+=("$line"); fi
+        done <<< "$CHECK"
+        if (( ${#arguments[@]} )); then
+          trueplan check --comment="${COMMENT_NAME:-trueplan}" "${arguments[@]}"
+        fi

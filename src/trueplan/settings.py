@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
 from functools import cache
 from typing import Literal
 
@@ -29,6 +30,12 @@ class Waiver:
     rule: str
     address: str
     reason: str
+    # A pattern for the root module's folder, from the folder of the settings file.
+    stack: str = "*"
+    expires: date | None = None  # Its last day, in UTC.
+
+    def has_expired(self) -> bool:
+        return self.expires is not None and self.expires < datetime.now(UTC).date()
 
     def covers(self, rule: str, address: str) -> bool:
         # A pattern without instance keys covers all instances of the resource, and of its modules.
@@ -51,9 +58,13 @@ class Keep:
 @dataclass(frozen=True)
 class Settings:
     levels: Mapping[str, Level] = field(default_factory=dict)
-    waivers: tuple[Waiver, ...] = ()
+    waivers: tuple[Waiver, ...] = ()  # Those in force, for this stack and today.
     keep: tuple[Keep, ...] = ()
     report_only: bool = False
+    # The root module's folder, from the folder of the settings file.
+    stack: str = field(default=".", compare=False)
+    # The file's other waivers: those that have expired, and those for other stacks.
+    idle_waivers: tuple[Waiver, ...] = ()
 
     def enabled(self, rule: str) -> bool:
         return self.levels.get(rule) != "off"

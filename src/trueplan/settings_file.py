@@ -2,14 +2,17 @@
 
 import codecs
 import os
+import posixpath
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from trueplan.errors import UserError
-from trueplan.settings import RULE_NAMES, Keep, Level, Settings, Waiver
+from trueplan.settings import RULE_NAMES, Keep, Level, Settings, Waiver, matches
+from trueplan.stacks import stack_folder
 
 FILE_NAME = ".trueplan.toml"
 FORMAT_VERSION = 1
@@ -33,7 +36,7 @@ def find_settings_file(start: Path) -> Path | None:
 def load_settings(start: Path) -> Settings:
     """The nearest settings file at or above a folder, overridden by the environment."""
     path = find_settings_file(start)
-    settings = _File(path).read() if path else Settings()
+    settings = _for_stack(_File(path).read(), path, start) if path else Settings()
     levels = dict(settings.levels)
     for name in os.environ.get("TRUEPLAN_DISABLE", "").replace(",", " ").split():
         if name != "all" and name not in RULE_NAMES:
@@ -44,6 +47,14 @@ def load_settings(start: Path) -> Settings:
     if report_only and report_only not in _SWITCHES:
         raise UserError(f"TRUEPLAN_REPORT_ONLY is {report_only!r}.", "Set it to 1 or 0.")
     return replace(settings, levels=levels, report_only=_SWITCHES.get(report_only, settings.report_only))
+
+
+def _for_stack(settings: Settings, path: Path, start: Path) -> Settings:
+    # Terragrunt copies a stack's own settings file into its cache along with the rest.
+    stack = stack_folder(start).relative_to(stack_folder(path.parent)).as_posix()
+    in_force = [each for each in settings.waivers if matches(each.stack, stack) and not each.has_expired()]
+    idle = tuple(each for each in settings.waivers if each not in in_force)
+    return replace(settings, stack=stack, waivers=tuple(in_force), idle_waivers=idle)
 
 
 def suggest(given: str, valid: Iterable[str]) -> str:
@@ -73,7 +84,7 @@ class _File:
             self._known([self._typed(level, str, f"rules.{rule}")], get_args(Level), f"severity of {rule}")
         return Settings(
             levels=levels,
-            waivers=tuple(map(self._waiver, self._tables(top, "waiver"))),
+            waivers=tuple(each for table in self._tables(top, "waiver") for each in self._waivers(table)),
             keep=tuple(map(self._keep, self._tables(top, "keep"))),
             report_only=self._typed(top.get("report_only", False), bool, "report_only"),
         )
@@ -98,12 +109,38 @@ class _File:
                 remedy += f" Line {line} has U+{ord(pasted[0]):04X}, which is not a plain space or quote."
             raise self._error(f"it is not valid TOML: {error}", remedy) from error
 
-    def _waiver(self, table: dict[str, Any]) -> Waiver:
-        fields = ("rule", "address", "reason")
-        self._known(table, fields, "key in [[waiver]]")
-        waiver = Waiver(*(self._text(table, "waiver", name) for name in fields))
-        self._known([waiver.rule], RULE_NAMES, "rule in [[waiver]]")
-        return waiver
+    def _waivers(self, table: dict[str, Any]) -> list[Waiver]:
+        """One for each address that the table lists."""
+        self._known(table, ("rule", "address", "reason", "stack", "expires"), "key in [[waiver]]")
+        rule = self._text(table, "waiver", "rule")
+        given = table.get("address", "")
+        listed = (given or [""]) if isinstance(given, list) else [given]
+        addresses = [self._text({"address": each}, "waiver", "address") for each in listed]
+        reason = self._text(table, "waiver", "reason")
+        self._known([rule], RULE_NAMES, "rule in [[waiver]]")
+        return [Waiver(rule, each, reason, self._stack(table), self._expiry(table)) for each in addresses]
+
+    def _stack(self, table: dict[str, Any]) -> str:
+        given = self._text({"stack": "*"} | table, "waiver", "stack")
+        pattern = posixpath.normpath(given.replace("\\", "/"))
+        if pattern.partition("/")[0] in ("", ".."):
+            raise self._error(
+                f"the stack {given!r} in [[waiver]] is not below this file",
+                'Write its path from the folder of this file, as in "stacks/dev" or "stacks/dev-*".',
+            )
+        return pattern
+
+    def _expiry(self, table: dict[str, Any]) -> date | None:
+        if "expires" not in table:
+            return None
+        try:
+            # TOML's own dates and quoted ones read alike.
+            return date.fromisoformat(str(table["expires"]).strip())
+        except ValueError:
+            raise self._error(
+                f"expires = {table['expires']} in [[waiver]] is not a date",
+                "Write the waiver's last day as year, month and day, as in expires = 2030-12-31.",
+            ) from None
 
     def _keep(self, table: dict[str, Any]) -> Keep:
         self._known(table, ("attribute", "keys", "type"), "key in [[keep]]")

@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 from html.parser import HTMLParser
 from importlib.metadata import distribution
 
@@ -139,13 +140,15 @@ def test_sarif_points_at_the_line_from_the_top_of_the_repository(tmp_path, monke
 
 
 def test_markdown_fits_a_comment_and_keeps_what_matters_most():
-    warnings = Result("noisy.json", [respelled("/a/É", "/a/é")] * 2000)
+    warnings = Result("noisy.json", [replace(respelled("/É", "/é"), message=f"É{n}.") for n in range(2000)])
     report = render([warnings, *RESULTS], "markdown")
     assert MAX_BYTES - 500 < len(report.encode()) <= MAX_BYTES < 65_536
     assert "t.password" in report
     assert "is cut off" in report
     left_out = int(re.search(r"(\d+) more findings", report)[1])
-    assert left_out + len(re.findall(r"^\*\*(?:Error|Warning|Note)", report, re.MULTILINE)) == 2005
+    assert (
+        left_out + len(re.findall(r"^\*\*(?:Error|Warning|Note)", report, re.MULTILINE)) == 2003
+    )  # Three are folded.
 
 
 PIECES = [

@@ -63,7 +63,9 @@ def refused(ws, sandbox, *arguments):
     assert not sandbox.writes
     assert ws.state() == state
     errors = {each["address"]: each for each in findings if each["severity"] == "error"}
-    assert all(error["remedy"] in run.text for error in errors.values())
+    # The terminal gives one remedy for all the resources of a cause.
+    assert all(address in run.text for address in errors)
+    assert all(flag in run.text.replace("'", "") for flag in suggested(*errors.values()))
     return errors
 
 

@@ -59,3 +59,5 @@ class Finding:
     unchecked: bool = False
     # Configuration for the remedy, to be pasted. It may have several lines.
     snippet: str = ""
+    # A waiver has made it a note.
+    waived: bool = False

@@ -1,5 +1,7 @@
 """The report for programs. Within one `format_version`, fields are only ever added."""
 
+from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from trueplan import __version__
@@ -10,31 +12,54 @@ from trueplan.report.result import Result, by_severity, severities
 FORMAT_VERSION = 1
 
 
-def render(results: list[Result]) -> str:
+def render(results: list[Result], *, merged: bool = False, notes: Sequence[str] = ()) -> str:
     counts = severities(results)
+    plans = [result for result in results if result.name]
     return as_json(
         {
             "format_version": FORMAT_VERSION,
             "trueplan_version": __version__,
+            "merged": merged,
             "summary": {
-                "plans": len(results),
-                "clean": sum(result.clean for result in results),
-                "failed": sum(result.error is not None for result in results),
+                "plans": len(plans),
+                "clean": sum(result.clean for result in plans),
+                "failed": sum(result.error is not None for result in plans),
                 **{f"{severity}s": counts[severity] for severity in Severity},
             },
             "plans": [
                 {"name": result.name, "error": result.error, "unchecked": result.unchecked}
-                for result in results
+                for result in plans
             ],
+            "stacks": list(map(_stack, results)),
             "findings": [
-                _finding(finding, result) for result in results for finding in by_severity(result.findings)
+                _finding(finding, result) for result in plans for finding in by_severity(result.findings)
             ],
+            "notes": list(notes),
         }
     )
 
 
+def _stack(result: Result) -> dict[str, Any]:
+    return {
+        "plan": result.name or None,
+        **asdict(result.stack),
+        "status": result.status,
+        "report_only": result.report_only,
+        "counts": result.counts and asdict(result.counts),
+        "run": result.run and asdict(result.run),
+        "set_changes": list(map(asdict, result.set_changes)),
+        "remarks": result.remarks,
+    }
+
+
 def _finding(finding: Finding, result: Result) -> dict[str, Any]:
-    optional = {"file": finding.file, "line": finding.line, "detail": _detail(finding)}
+    optional = {
+        "file": finding.file,
+        "line": finding.line,
+        "detail": _detail(finding),
+        "snippet": finding.snippet or None,
+    }
+    marks = {"waived": finding.waived, "unchecked": finding.unchecked}
     return {
         "plan": result.name,
         "rule": finding.rule,
@@ -43,6 +68,7 @@ def _finding(finding: Finding, result: Result) -> dict[str, Any]:
         "message": finding.message,
         "remedy": finding.remedy,
         **{key: value for key, value in optional.items() if value is not None},
+        **{key: True for key, is_set in marks.items() if is_set},
     }
 
 

@@ -1,73 +1,133 @@
 """The report for a pull request comment or a job summary."""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from trueplan.model.finding import Finding, LostWith, Severity
-from trueplan.report.family import families, tree
+from trueplan.model.finding import Finding, Severity
+from trueplan.report.family import Families
+from trueplan.report.folding import Fold, folds
 from trueplan.report.plain import plain
-from trueplan.report.result import Result, by_severity, counted, place, summary, unchecked
+from trueplan.report.result import Result, Status, counted, place, summary, unchecked
+from trueplan.report.sets import set_lines
 from trueplan.report.spelling import spellings
+from trueplan.report.table import HEADINGS, Row, rows
 
 # GitHub takes 65,536 characters in a comment. The rest is left for a tool's own heading.
 MAX_BYTES = 60_000
-_MAX_TREE_LINES = 50
+_TABLE_BYTES, _LIST_BYTES = 25_000, 5_000
 
 # A rule's own code span with the punctuation around it, or a setting such as `a = 1`, or a word.
 _TOKEN = re.compile(r"(\(?)`([^`]+)`([).,;:]*)(?!\S)|(?:\w+ = )?\S+")
 _ORDINARY = re.compile(r"""[("]?[^\W_]+(?:['-][^\W_]+)*[)"]?""")
 _RISKY = re.compile(r"[`<]|\]\(")
+# Several flags, or a list of addresses, which the reader copies as one piece.
+_FLAG = r"-[a-z]+=(?:'[^']*'|\\')+"
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_RUN = re.compile(rf"(?<!\S)({_FLAG}(?: {_FLAG})+|\w+ = \[{_STRING}(?:, {_STRING})+\])([.,;]?)(?!\S)")
 
 
-def render(results: list[Result]) -> str:
-    head = f"### trueplan\n\n{summary(results)}\n\n"
-    sentences = "".join(f"- {_prose(each)}\n" for each in unchecked(results))
-    foot = f"<details><summary>Not checked</summary>\n\n{sentences}\n</details>\n" if sentences else ""
+class _Entry(NamedTuple):
+    """A piece of a plan's section."""
+
+    rank: int  # The lower, the more it matters.
+    text: str
+    findings: int = 0
+
+
+def render(results: list[Result], *, merged: bool = False, notes: Sequence[str] = ()) -> str:
+    table = rows(results, merged=merged)
+    head = f"### trueplan\n\n{summary(results)}\n\n{_table(table) if merged else ''}"
+    foot = _bullets(notes)
+    foot = f"#### Notes\n\n{foot}\n" if foot else ""
+    if sentences := _bullets(unchecked(results)):
+        foot += f"<details><summary>Not checked</summary>\n\n{sentences}\n</details>\n"
 
     # Failures and errors get the room first, whichever plan they are in.
-    entries = [(index, *entry) for index, result in enumerate(results) for entry in _entries(result)]
-    room = MAX_BYTES - len((head + foot + _omitted(len(entries))).encode())
+    entries = [(index, entry) for index, row in enumerate(table) for entry in _entries(row.result)]
+    left_out = {position: entry for position, (_, entry) in enumerate(entries)}
+    room = MAX_BYTES - len((head + foot + _omitted(left_out.values())).encode())
     sections: dict[int, str] = {}
-    shown = 0
-    for index, _, text in sorted(entries, key=lambda entry: entry[1]):
-        addition = text if index in sections else f"#### {_code(results[index].name)}\n\n{text}"
+    for position, (index, entry) in sorted(enumerate(entries), key=lambda each: each[1][1].rank):
+        addition = entry.text if index in sections else f"#### {_code(table[index].label)}\n\n{entry.text}"
         if (size := len(addition.encode())) <= room:
             sections[index] = sections.get(index, "") + addition
             room -= size
-            shown += 1
+            del left_out[position]
     body = "".join(sections[index] for index in sorted(sections))
-    return (head + body + _omitted(len(entries) - shown) + foot).rstrip("\n") + "\n"
+    return (head + body + _omitted(left_out.values()) + foot).rstrip("\n") + "\n"
 
 
-def _omitted(number: int) -> str:
-    advice = "left out to fit a comment. The text and JSON formats list everything."
+def _omitted(entries: Iterable[_Entry]) -> str:
+    number = sum(entry.findings or 1 for entry in entries)
+    advice = "left out to fit a comment. The JSON format lists everything."
     return f"**{counted(number, 'more finding')}** {advice}\n\n" if number else ""
 
 
-def _entries(result: Result) -> Iterator[tuple[int, str]]:
-    """Each piece of a plan's section, with its rank: the lower, the more it matters."""
+def _table(table: list[Row]) -> str:
+    lines = []
+    for row in table:
+        label = plain(row.label)
+        # Even in a code span, a bar ends the cell.
+        name = f"<code>{_entities(label)}</code>" if "|" in label else _span(label)
+        status, *rest = row.cells
+        status = f"**{status}**" if status in (Status.FAILED, Status.REJECTED) else status
+        lines.append(f"| {' | '.join([name, status, *rest])} |\n")
+    head = f"| {' | '.join(HEADINGS)} |\n|---|---|--:|--:|--:|---|\n"
+    return f"{head}{_within(lines, _TABLE_BYTES, '| and {} more |')}\n"
+
+
+def _bullets(sentences: Sequence[str]) -> str:
+    return _within([f"- {_prose(each)}\n" for each in sentences], _LIST_BYTES, "- and {} more")
+
+
+def _within(lines: list[str], room: int, rest: str) -> str:
+    """As many lines as fit, and then `rest` with the number of the others."""
+    for shown, line in enumerate(lines):
+        if (room := room - len(line.encode())) < 0:
+            return f"{''.join(lines[:shown])}{rest.format(len(lines) - shown)}\n"
+    return "".join(lines)
+
+
+def _entries(result: Result) -> Iterator[_Entry]:
     if result.error is not None:
-        yield -1, f"**Could not check:** {_prose(result.error)}\n\n"
-    findings = by_severity(result.findings)
-    undrawn = families(findings)
-    for finding in findings:
-        drawing = ""
-        if isinstance(finding.detail, LostWith) and (members := undrawn.pop(finding.detail.root, None)):
-            lines = tree(finding.detail.root, members)
-            drawn = [*islice(lines, _MAX_TREE_LINES), *("..." for _ in islice(lines, 1))]
-            drawing = f"Deleted together:\n\n{_block(drawn)}"
-        yield list(Severity).index(finding.severity), drawing + _finding(finding)
+        yield _Entry(-1, f"**Could not check:** {_prose(result.error)}\n\n")
+    if result.failure:
+        yield _Entry(-1, f"**Failed:** {_prose(result.failure)}\n\n")
+    families = Families(result.findings)
+    for fold in folds(result.findings):
+        tree = families.draw(fold.findings)
+        drawing = f"Deleted together:\n\n{_block(tree)}" if tree else ""
+        yield _Entry(list(Severity).index(fold.first.severity), drawing + _fold(fold), len(fold.findings))
+    for text in (_block(set_lines(result.set_changes)), *(f"{_prose(each)}\n\n" for each in result.remarks)):
+        if text:
+            yield _Entry(len(Severity), text)
 
 
-def _finding(finding: Finding) -> str:
-    heading = f"**{finding.severity.capitalize()}** `{finding.rule}`"
-    if finding.address:
-        heading += f" in {_code(finding.address)}"
-    if where := place(finding):
-        heading += f" ({_code(where)})"
-    remedy = f"> Remedy: {_prose(finding.remedy)}\n\n" if finding.remedy else ""
-    return f"{heading}: {_prose(finding.message)}\n\n{_block(spellings(finding))}{remedy}"
+def _fold(fold: Fold) -> str:
+    first = fold.first
+    heading = f"**{first.severity.capitalize()}** {_code(first.rule)}"
+    if len(fold.findings) > 1:
+        members, left_out = fold.members()
+        heading += f" in {counted(len({each.address for each in fold.findings}), 'resource')}"
+        details = "".join(f"- {_code(name)}{_place(finding)}\n" for name, finding in members)
+        details += f"- and {left_out} more\n\n" if left_out else "\n"
+        details += "".join(dict.fromkeys(_block(spellings(finding)) for _, finding in members))
+    else:
+        heading += (f" in {_code(first.address)}" if first.address else "") + _place(first)
+        details = _block(spellings(first))
+    remedy = f"> Remedy: {_remedy(fold.remedy)}\n\n" if fold.remedy else ""
+    return f"{heading}: {_prose(fold.message)}\n\n{details}{remedy}{_block(fold.snippet)}"
+
+
+def _place(finding: Finding) -> str:
+    return f" ({_code(where)})" if (where := place(finding)) else ""
+
+
+def _remedy(text: str) -> str:
+    # Splitting gives prose, a run, the run's punctuation, prose, and so on.
+    parts = _RUN.split(text)
+    return "".join((_prose, _code, str)[index % 3](part) for index, part in enumerate(parts))
 
 
 def _prose(text: str) -> str:

@@ -2,24 +2,132 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from enum import StrEnum
 
+from trueplan.model.change import Action
 from trueplan.model.finding import Finding, Severity
+from trueplan.model.plan import Plan
+from trueplan.model.set_change import SetChange
+
+
+class Status(StrEnum):
+    """What became of a stack, the most urgent first."""
+
+    FAILED = "failed"
+    REJECTED = "rejected"
+    # It has errors, and the settings say that they block nothing.
+    REPORT_ONLY = "report-only"
+    NOT_CHECKED = "not checked"
+    PARTLY_CHECKED = "partly checked"
+    CORRECTED = "corrected"
+    # It has warnings or waived findings, and nothing else.
+    ACCEPTED = "accepted"
+    CLEAN = "clean"
+
+
+class End(StrEnum):
+    """How a wrapped run ended."""
+
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    # trueplan does not see the end of these two.
+    LEFT_TO_ENGINE = "left-to-engine"
+    NO_AZURERM = "no-azurerm"
+
+
+@dataclass(frozen=True)
+class Run:
+    """The wrapped command that a result comes from."""
+
+    command: str
+    end: End
+    started: str = ""  # ISO 8601 in UTC, which sorts as text.
+    saved_plan: bool = False
+
+    @property
+    def makes_plan(self) -> bool:
+        return self.command in ("plan", "apply", "destroy")
+
+
+@dataclass(frozen=True)
+class Stack:
+    folder: str = ""  # As `stacks.stack_name` gives it. Empty if it is not known.
+    workspace: str = ""  # Empty for the default one, and for a plan file, which does not say.
+    state: str = ""  # Tells apart the states that one folder is planned against.
+
+
+@dataclass(frozen=True)
+class Counts:
+    """The numbers of the engine's line `Plan: ...`."""
+
+    add: int = 0
+    change: int = 0
+    destroy: int = 0
+
+    @staticmethod
+    def of(plan: Plan) -> "Counts":
+        actions = Counter(change.action for change in plan.changes)
+        replaced = actions[Action.REPLACE]
+        return Counts(
+            actions[Action.CREATE] + replaced, actions[Action.UPDATE], actions[Action.DELETE] + replaced
+        )
 
 
 @dataclass(frozen=True)
 class Result:
-    """The review of one plan."""
+    """The review of one plan. With an empty name, a root module for which there is no plan to review."""
 
     name: str
     findings: list[Finding]
     # Why the plan could not be checked.
     error: str | None = None
-    # What was not looked at, a sentence each.
+    # What is never looked at in this kind of review, a sentence each.
     unchecked: tuple[str, ...] = ()
+    stack: Stack = Stack()
+    run: Run | None = None
+    # Whether the settings say that findings block nothing.
+    report_only: bool = False
+    counts: Counts | None = None
+    set_changes: tuple[SetChange, ...] = ()
+    # Sentences about the plan that are no findings, such as the sum of a stage's work.
+    remarks: tuple[str, ...] = ()
 
     @property
     def clean(self) -> bool:
-        return not self.findings and self.error is None
+        return self.status is Status.CLEAN
+
+    @property
+    def status(self) -> Status:
+        end = self.run.end if self.run else End.SUCCEEDED
+        has_errors = any(each.severity is Severity.ERROR for each in self.findings)
+        if not self.name or end in (End.LEFT_TO_ENGINE, End.NO_AZURERM):
+            return Status.NOT_CHECKED
+        if has_errors and not self.report_only and self.error is None:
+            return Status.REJECTED
+        if self.error is not None or end is End.FAILED:
+            return Status.FAILED
+        if has_errors:
+            return Status.REPORT_ONLY
+        if any(each.unchecked for each in self.findings):
+            return Status.PARTLY_CHECKED
+        if any(map(is_correction, self.findings)):
+            return Status.CORRECTED
+        return Status.ACCEPTED if self.findings else Status.CLEAN
+
+    @property
+    def failure(self) -> str:
+        """A sentence for a run that failed although its plan was accepted."""
+        if self.run and self.error is None and self.status is Status.FAILED:
+            return f"`trueplan {self.run.command}` did not succeed. Its own output says why."
+        return ""
+
+    @property
+    def has_details(self) -> bool:
+        return bool(self.findings or self.error or self.failure or self.set_changes or self.remarks)
+
+
+def is_correction(finding: Finding) -> bool:
+    return finding.severity is Severity.NOTE and not (finding.waived or finding.unchecked)
 
 
 def by_severity(findings: list[Finding]) -> list[Finding]:
@@ -38,13 +146,24 @@ def unchecked(results: list[Result]) -> list[str]:
 
 def summary(results: list[Result]) -> str:
     """One line, as in `3 plans: 2 errors, 1 warning; 1 clean; 1 could not be checked.`"""
+    plans = [result for result in results if result.name]
+    numbers = {
+        "rejected": sum(bool(each.run) and each.status is Status.REJECTED for each in plans),
+        "failed": sum(bool(each.failure) for each in plans),
+        "clean": sum(each.clean for each in plans),
+        "partly checked": sum(any(finding.unchecked for finding in each.findings) for each in plans),
+        "could not be checked": sum(each.error is not None for each in plans),
+    }
+    parts = [findings_counted(plans)]
+    parts += [words if len(results) == 1 else f"{n} {words}" for words, n in numbers.items() if n]
+    if missing := len(results) - len(plans):
+        parts.append(f"{counted(missing, 'root module')} not checked")
+    return f"{counted(len(plans), 'plan')}: {'; '.join(filter(None, parts)) or 'nothing to check'}."
+
+
+def findings_counted(results: list[Result]) -> str:
     counts = severities(results)
-    parts = [", ".join(counted(counts[each], each) for each in Severity if counts[each])]
-    if clean := sum(result.clean for result in results):
-        parts.append("clean" if len(results) == 1 else f"{clean} clean")
-    if failed := sum(result.error is not None for result in results):
-        parts.append("could not be checked" if len(results) == 1 else f"{failed} could not be checked")
-    return f"{counted(len(results), 'plan')}: {'; '.join(filter(None, parts)) or 'nothing to check'}."
+    return ", ".join(counted(counts[each], each) for each in Severity if counts[each])
 
 
 def counted(number: int, noun: str) -> str:

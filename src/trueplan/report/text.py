@@ -1,24 +1,35 @@
 """The report for a terminal or a log."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
-from trueplan.model.finding import Finding, LostWith, Severity
-from trueplan.report.family import families, tree
+from trueplan.model.finding import Finding, Severity
+from trueplan.report.family import Families
+from trueplan.report.folding import Fold, folds
 from trueplan.report.plain import plain
-from trueplan.report.result import Result, by_severity, place, summary, unchecked
+from trueplan.report.result import Result, Status, counted, place, summary, unchecked
+from trueplan.report.sets import set_lines
 from trueplan.report.spelling import spellings
+from trueplan.report.table import HEADINGS, Row, rows
 
-_BOLD, _DIM = "1", "2"
-_COLOURS = {Severity.ERROR: "1;31", Severity.WARNING: "1;33", Severity.NOTE: "1;36"}
+_BOLD, _DIM, _RED, _YELLOW, _CYAN = "1", "2", "1;31", "1;33", "1;36"
+_COLOURS = {Severity.ERROR: _RED, Severity.WARNING: _YELLOW, Severity.NOTE: _CYAN}
+_STATUS_COLOURS = {Status.FAILED: _RED, Status.REJECTED: _RED, Status.CORRECTED: _CYAN, Status.CLEAN: "32"}
+_ALIGNMENTS = "<<>>><"
 
 Paint = Callable[[str, str], str]
 
 
-def render(results: list[Result], *, colour: bool = False) -> str:
+def render(
+    results: list[Result], *, colour: bool = False, merged: bool = False, notes: Sequence[str] = ()
+) -> str:
     def paint(text: str, style: str) -> str:
         return f"\x1b[{style}m{text}\x1b[0m" if colour else text
 
-    paragraphs = [each for result in results if not result.clean for each in _plan(result, paint)]
+    table = rows(results, merged=merged)
+    paragraphs = [_table(table, paint)] if merged else []
+    paragraphs += [each for row in table if row.result.has_details for each in _plan(row, paint)]
+    if notes:
+        paragraphs.append([f"{paint('note', _CYAN)}: {plain(each)}" for each in notes])
     if sentences := unchecked(results):
         paragraphs.append(
             [paint(each, _DIM) for each in ("Not checked:", *(f"- {plain(s)}" for s in sentences))]
@@ -27,28 +38,65 @@ def render(results: list[Result], *, colour: bool = False) -> str:
     return "\n\n".join("\n".join(lines) for lines in paragraphs) + "\n"
 
 
-def _plan(result: Result, paint: Paint) -> Iterator[list[str]]:
-    yield [paint(f"== {plain(result.name)}", _BOLD)]
+def _table(table: list[Row], paint: Paint) -> list[str]:
+    cells = [list(HEADINGS), *([plain(row.label), *row.cells] for row in table)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    head, *body = (
+        [f"{cell:{side}{width}}" for cell, side, width in zip(line, _ALIGNMENTS, widths, strict=True)]
+        for line in cells
+    )
+    for line, row in zip(body, table, strict=True):
+        line[1] = paint(line[1], _STATUS_COLOURS.get(row.result.status, _YELLOW))
+    return [paint("  ".join(head).rstrip(), _BOLD), *("  ".join(line).rstrip() for line in body)]
+
+
+def _plan(row: Row, paint: Paint) -> Iterator[list[str]]:
+    result = row.result
+    yield [paint(f"== {plain(row.label)}", _BOLD)]
     if result.error is not None:
-        yield [f"{paint('could not check', _COLOURS[Severity.ERROR])}: {plain(result.error)}"]
-    findings = by_severity(result.findings)
-    undrawn = families(findings)
-    for finding in findings:
-        if not isinstance(finding.detail, LostWith):
-            yield _finding(finding, paint)
-        elif members := undrawn.pop(finding.detail.root, None):
-            yield ["Deleted together:", *(f"  {line}" for line in tree(finding.detail.root, members))]
-            yield from (_finding(member, paint) for member in members)
+        yield [f"{paint('could not check', _RED)}: {plain(result.error)}"]
+    if result.failure:
+        yield [f"{paint('failed', _RED)}: {plain(result.failure)}"]
+    families = Families(result.findings)
+    for fold in folds(result.findings):
+        if tree := families.draw(fold.findings):
+            yield ["Deleted together:", *(f"  {line}" for line in tree)]
+        yield _entry(fold, paint)
+    yield from filter(None, (set_lines(result.set_changes), list(map(plain, result.remarks))))
 
 
-def _finding(finding: Finding, paint: Paint) -> list[str]:
-    heading = f"{paint(finding.severity, _COLOURS[finding.severity])} [{finding.rule}]"
-    if finding.address:
-        heading += f" {paint(plain(finding.address), _BOLD)}"
-    if where := place(finding):
-        heading += f" {paint(f'({plain(where)})', _DIM)}"
-    marked = [
+def _entry(fold: Fold, paint: Paint) -> list[str]:
+    first = fold.first
+    heading = f"{paint(first.severity, _COLOURS[first.severity])} [{plain(first.rule)}]"
+    if len(fold.findings) > 1:
+        heading += f" {paint(counted(len({each.address for each in fold.findings}), 'resource'), _BOLD)}"
+        details = list(_members(fold, paint))
+    else:
+        heading += f" {paint(plain(first.address), _BOLD)}" if first.address else ""
+        heading += _place(first, paint)
+        details = _spellings(first, paint)
+    remedy = [f"Remedy: {plain(fold.remedy)}"] if fold.remedy else []
+    remedy += [f"  {line}" for line in fold.snippet]
+    return [heading, *(f"  {line}".rstrip() for line in (plain(fold.message), *details, *remedy))]
+
+
+def _members(fold: Fold, paint: Paint) -> Iterator[str]:
+    members, left_out = fold.members()
+    previous: list[str] = []
+    for name, finding in members:
+        yield f"- {plain(name)}{_place(finding, paint)}"
+        if (marked := _spellings(finding, paint)) != previous:
+            yield from (f"  {line}" for line in marked)
+        previous = marked
+    if left_out:
+        yield f"- and {left_out} more"
+
+
+def _place(finding: Finding, paint: Paint) -> str:
+    return f" {paint(f'({plain(where)})', _DIM)}" if (where := place(finding)) else ""
+
+
+def _spellings(finding: Finding, paint: Paint) -> list[str]:
+    return [
         paint(line, _COLOURS[finding.severity]) if line[0] == " " else line for line in spellings(finding)
     ]
-    remedy = [f"Remedy: {plain(finding.remedy)}"] if finding.remedy else []
-    return [heading, *(f"  {line}" for line in (plain(finding.message), *marked, *remedy))]

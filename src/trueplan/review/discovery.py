@@ -1,4 +1,4 @@
-"""Finds the plans that the user means, and the configuration that each was made from."""
+"""Finds the plans and reports that the user means, and the configuration that each was made from."""
 
 import contextlib
 import glob
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from trueplan.review.sources import STDIN, needs_engine
 
-_SKIPPED_FOLDERS = frozenset({".git", ".terraform", ".venv", "node_modules"})
+SKIPPED_FOLDERS = frozenset({".git", ".terraform", ".venv", "node_modules"})
 _CONFIGURATION = (".tf", ".tf.json", ".tofu", ".tofu.json", ".terraform.lock.hcl")
 _NAMED_AS_PLAN = re.compile(r"(?:.*\.)?(?:tfplan|(?:tf)?plan\.json)|.+\.plan")
 
@@ -27,16 +27,24 @@ def candidates(argument: str) -> list[Candidate]:
         return [Candidate(argument)]
     if os.path.isdir(argument):  # noqa: PTH112 - Path.is_dir raises on a name that is too long
         return sorted(_search(argument))
-    # The shells of Windows leave wildcards to the program.
-    matched = [] if os.path.lexists(argument) else sorted(glob.glob(argument, recursive=True))  # noqa: PTH207
-    return [each for path in matched for each in candidates(path)] or [Candidate(argument)]
+    return [each for path in _matched(argument) for each in candidates(path)] or [Candidate(argument)]
+
+
+def folders(argument: str) -> list[str]:
+    """The folders that one argument stands for."""
+    return list(filter(os.path.isdir, _matched(argument) or [argument]))
+
+
+def _matched(argument: str) -> list[str]:
+    """The shells of Windows leave wildcards to the program."""
+    return [] if os.path.lexists(argument) else sorted(glob.glob(argument, recursive=True))  # noqa: PTH207
 
 
 def _search(root: str) -> Iterator[Candidate]:
     # A folder that cannot be listed may hold plans. Trying to read it gives the user the reason.
     unlisted: list[OSError] = []
     for folder, subfolders, names in os.walk(root, onerror=unlisted.append):
-        subfolders[:] = [name for name in subfolders if name not in _SKIPPED_FOLDERS]
+        subfolders[:] = [name for name in subfolders if name not in SKIPPED_FOLDERS]
         for name in names:
             path, folded = Path(folder, name), name.lower()
             if folded.endswith((*_CONFIGURATION, ".tfvars.json")) or _is_our_output(path):

@@ -47,7 +47,7 @@ _KINDS = (
 
 def find_document(data: bytes, name: str) -> Document:
     """The one plan in a file. Raises UserError for none or several, and DecodeError for damage."""
-    data = _as_utf8(data, name)
+    data = as_utf8(data, name)
     try:
         documents = [_DOCUMENT.decode(data)]
     except msgspec.DecodeError:
@@ -60,7 +60,7 @@ def find_document(data: bytes, name: str) -> Document:
     return plans[0]
 
 
-def _as_utf8(data: bytes, name: str) -> bytes:
+def as_utf8(data: bytes, name: str) -> bytes:
     encoding = json.detect_encoding(data)
     if encoding == "utf-8":
         return data

@@ -1,21 +1,23 @@
 """The review of a saved plan, with no credentials and no relay."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 from trueplan.engine.lockfile import read_locked
 from trueplan.errors import UserError
 from trueplan.model.context import Context
 from trueplan.model.plan import Plan
 from trueplan.model.provider import Version, parse_version
-from trueplan.report import Result
 from trueplan.report.locate import located
+from trueplan.report.result import Counts, Result, Stack
 from trueplan.review.discovery import Candidate, configuration_of, nearby_folders
 from trueplan.review.judge import judge
+from trueplan.review.named_blocks import set_changes
 from trueplan.review.reader import collector_paused
 from trueplan.review.refusals import UnrelatedFileError
-from trueplan.review.sources import display_name, load_plan
+from trueplan.review.reported import results_in
+from trueplan.review.sources import display_name, plan_in, read_source
 from trueplan.settings_file import load_settings
+from trueplan.stacks import stack_name
 
 _BEYOND_A_PLAN = {
     "lock-conflict": "Management locks outside the state: a plan file does not show them.",
@@ -32,29 +34,35 @@ _NO_ERROR_FLAG = (
 )
 
 
-class Outcome(NamedTuple):
-    result: Result
-    # Whether the settings say that findings must not fail the run.
-    report_only: bool = False
-
-
 @collector_paused()
-def review(candidate: Candidate, directory: Path | None, version: Version | None) -> Outcome | None:
-    """None if a search came across a file that has nothing to do with the engine."""
+def review(candidate: Candidate, directory: Path | None, version: Version | None) -> list[Result]:
+    """A plan's review, or what a JSON report holds. Empty if a search came across some other file."""
     name = display_name(candidate.path)
     directory = directory or configuration_of(candidate.path)
+    stack = Stack(stack_name(directory) if directory else "")
     try:
-        plan = load_plan(candidate.path, directory)
+        data = read_source(candidate.path)
+        if (reported := results_in(data, candidate)) is not None:
+            return reported
+        plan = plan_in(data, candidate.path, directory)
+        del data
         settings = load_settings(directory or _settings_start(candidate.path))
         context = Context(settings=settings, provider_version=version or _locked_version(directory))
         findings = judge(plan, context)
     except UserError as error:
         if isinstance(error, UnrelatedFileError) and not candidate.required:
-            return None
-        return Outcome(Result(name, [], error=str(error)))
-    if directory:
-        findings = located(findings, directory)
-    return Outcome(Result(name, findings, unchecked=_unchecked(plan, context)), settings.report_only)
+            return []
+        return [Result(name, [], error=str(error), stack=stack)]
+    result = Result(
+        name,
+        located(findings, directory) if directory else findings,
+        unchecked=_unchecked(plan, context),
+        stack=stack,
+        report_only=settings.report_only,
+        counts=Counts.of(plan),
+        set_changes=set_changes(plan),
+    )
+    return [result]
 
 
 def _settings_start(path: str) -> Path:

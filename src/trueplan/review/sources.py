@@ -27,8 +27,12 @@ def display_name(path: str) -> str:
 
 def load_plan(path: str, directory: Path | None) -> Plan:
     """For a binary plan, the engine runs in `directory`, or else in the working directory."""
+    return plan_in(read_source(path), path, directory)
+
+
+def plan_in(data: bytes, path: str, directory: Path | None) -> Plan:
+    """As `load_plan`, for what `read_source` gave."""
     name = display_name(path)
-    data = _read(path, name)
     if needs_engine(io.BytesIO(data)):
         from trueplan.review.binary import show_json
 
@@ -47,7 +51,8 @@ def needs_engine(file: IO[bytes]) -> bool:
     return head[30:].startswith((b"tfplan", b"tfstate", b"tfconfig"))
 
 
-def _read(path: str, name: str) -> bytes:
+def read_source(path: str) -> bytes:
+    name = display_name(path)
     try:
         if path == STDIN:
             return _within_limit(sys.stdin.buffer, name) if sys.stdin else b""

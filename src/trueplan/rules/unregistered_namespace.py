@@ -62,7 +62,7 @@ class UnregisteredNamespace(Rule):
                 failures.append(str(error))
         if failures:
             message = f"Namespace registrations were not checked: {'; '.join(dict.fromkeys(failures))}."
-            yield Finding(self.name, Severity.NOTE, "", message)
+            yield Finding(self.name, Severity.NOTE, "", message, unchecked=True)
 
 
 class _Registrations:

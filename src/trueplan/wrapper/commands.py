@@ -37,21 +37,28 @@ class _Planned(NamedTuple):
 
 
 def run_command(runner: Runner) -> int:
-    invocation = runner.invocation
-    outcome = Outcome(invocation, runner.settings)
+    outcome = Outcome(runner.invocation, runner.settings)
+    code = _FAILED
     try:
-        if invocation.command not in REVIEWED:
-            # These have no finished plan to review.
-            stage = runner.stage(replaces=invocation.command == "test")
-            ran = runner.run([invocation.command, *invocation.without(), *invocation.operands], stage)
-            outcome.tell_corrections(ran.journal)
-            return ran.code
-        command = _ReviewedCommand(runner, outcome)
-        if invocation.saved_plan:
-            return command.apply_saved(invocation.saved_plan)
-        return command.plan() if invocation.command == "plan" else command.apply()
+        code = _run(runner, outcome)
     finally:
-        outcome.write_reports()
+        has_changes = code == _CHANGES and runner.invocation.command == "plan"
+        outcome.write_reports(succeeded=code == 0 or has_changes)
+    return code
+
+
+def _run(runner: Runner, outcome: Outcome) -> int:
+    invocation = runner.invocation
+    if invocation.command not in REVIEWED:
+        # These have no finished plan to review.
+        stage = runner.stage(replaces=invocation.command == "test")
+        ran = runner.run([invocation.command, *invocation.without(), *invocation.operands], stage)
+        outcome.tell_corrections(ran.journal)
+        return ran.code
+    command = _ReviewedCommand(runner, outcome)
+    if invocation.saved_plan:
+        return command.apply_saved(invocation.saved_plan)
+    return command.plan() if invocation.command == "plan" else command.apply()
 
 
 class _ReviewedCommand:
@@ -104,6 +111,7 @@ class _ReviewedCommand:
         self._answers.ask()
         plan = self._reviewer.read(self._file, self._invocation.operands[0])
         self._recovery.remind(plan)
+        self._outcome.tell_plan(plan)
         if not self._outcome.tell_findings(self._reviewer.judge(plan, None, [])):
             return _FAILED
         return self._apply(self._invocation.without(), plan, None)
@@ -126,6 +134,7 @@ class _ReviewedCommand:
         plan = None
         if code == _CHANGES or (outcome.has_reports and journal.corrections):
             plan = self._reviewer.read(self._file)
+        outcome.tell_plan(plan)
         outcome.tell_corrections(journal, plan)
         # An empty plan is read for its addresses alone: asking for a report must not change the verdict.
         findings = self._reviewer.judge(plan, journal, flags) if plan and code == _CHANGES else []

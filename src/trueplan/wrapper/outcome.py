@@ -9,11 +9,19 @@ from typing import TYPE_CHECKING
 
 from trueplan.azure.ids import fold, short_name
 from trueplan.engine.arguments import REVIEWED, Invocation
+from trueplan.engine.lockfile import LOCK_FILE, azurerm_sources
 from trueplan.errors import UserError
 from trueplan.model.change import Action, Change
 from trueplan.model.finding import Filled, Finding, LostWith, Severity
 from trueplan.model.plan import Plan
 from trueplan.quoting import shell_word
+from trueplan.report import Result, render
+from trueplan.report.console import wants_colour
+from trueplan.report.locate import located
+from trueplan.report.plain import plain
+from trueplan.report.result import Counts, End
+from trueplan.report.sets import set_lines
+from trueplan.review.named_blocks import set_changes
 from trueplan.settings import CORRECTING_RULES, Settings
 from trueplan.wrapper.reports import Report
 
@@ -22,6 +30,7 @@ if TYPE_CHECKING:
     from trueplan.wrapper.prospects import Uncorrected
 
 _NAMES_SHOWN = 3
+_LINES_SHOWN = 20
 # What these rules say of a plan holds only if trueplan applies it.
 _CORRECT_AT_APPLY = ("needless-delete", "registration-clash")
 
@@ -30,6 +39,10 @@ def tell_uncorrected(invocation: Invocation, why: "Uncorrected") -> None:
     """For a command that is about to be left to the engine."""
     report = Report(invocation)
     report.error = f"The run was left to the engine: {why.reason}. {why.remedy}".rstrip()
+    # Without a lock file, it may be `init` that is missing.
+    is_elsewhere = not why.surprising and (invocation.directory / LOCK_FILE).exists()
+    has_none = is_elsewhere and not azurerm_sources(invocation.directory)
+    report.end = End.NO_AZURERM if has_none else End.LEFT_TO_ENGINE
     if why.surprising:
         _say_plainly(f"no corrections apply: {why.reason}. {why.remedy}")
     _publish(report, summary=why.surprising)
@@ -37,8 +50,6 @@ def tell_uncorrected(invocation: Invocation, why: "Uncorrected") -> None:
 
 def tell(text: str, snippet: str = "") -> None:
     """A sentence, and lines to paste."""
-    from trueplan.report.plain import plain
-
     _say_plainly(text)
     if snippet:
         _say("\n".join(["", *map(plain, snippet.splitlines()), ""]))
@@ -81,6 +92,19 @@ class Outcome:
         if self.has_reports:
             self._record(findings)
 
+    def tell_plan(self, plan: Plan | None) -> None:
+        """Record a plan's size, and say what really changes in its sets. None stands for an empty plan."""
+        self._report.counts = Counts.of(plan) if plan else Counts()
+        self._report.set_changes = set_changes(plan) if plan else ()
+        # The engine does not print a saved plan again.
+        if self._report.set_changes and not self._invocation.saved_plan:
+            _say("\ntrueplan: " + "\n".join(set_lines(self._report.set_changes)))
+
+    def tell_remark(self, sentence: str) -> None:
+        """A line about the plan, for the terminal and the reports, that is no finding."""
+        self._report.remarks += (sentence,)
+        _say_plainly(sentence)
+
     def tell_findings(self, findings: list[Finding]) -> bool:
         """Returns whether the plan may be applied."""
         self._report.error = None
@@ -114,22 +138,18 @@ class Outcome:
                 f"part-way, or skip the corrections of {', '.join(rules)}."
             )
 
-    def write_reports(self) -> None:
+    def write_reports(self, *, succeeded: bool = True) -> None:
+        self._report.end = End.SUCCEEDED if succeeded else End.FAILED
         _publish(self._report)
 
     def _record(self, findings: list[Finding]) -> list[Finding]:
         """Add findings to the report, and return them with their files and lines."""
         if findings:
-            from trueplan.report.locate import located
-
             findings = located(findings, self._invocation.directory)
             self._report.findings += findings
         return findings
 
     def _show(self, findings: list[Finding]) -> None:
-        from trueplan.report import Result, render
-        from trueplan.report.console import wants_colour
-
         colour = bool(sys.stderr) and wants_colour(sys.stderr) and not self._invocation.has("no-color")
         _say("\n" + render([Result(self._report.name, findings)], "text", colour=colour).rstrip("\n"))
 
@@ -189,16 +209,16 @@ def _sum_up(entries: Iterable[tuple[str, str]]) -> None:
     lines: dict[str, list[str]] = defaultdict(list)
     for text, name in entries:
         lines[text] += [name] if name else []
-    for text, names in lines.items():
+    for text, names in list(lines.items())[:_LINES_SHOWN]:
         listed = ", ".join(names[:_NAMES_SHOWN])
         if len(names) > _NAMES_SHOWN:
             listed += f" and {len(names) - _NAMES_SHOWN} more"
         _say_plainly(f"{text}{f' ({listed})' if listed else ''}.")
+    if len(lines) > _LINES_SHOWN:
+        _say_plainly(f"and {len(lines) - _LINES_SHOWN} more like these. A JSON TRUEPLAN_REPORT has them all.")
 
 
 def _say_plainly(text: str) -> None:
-    from trueplan.report.plain import plain
-
     _say(f"trueplan: {plain(text)}")
 
 

@@ -1,31 +1,47 @@
-"""A wrapped run's report: the file that TRUEPLAN_REPORT names, and GitHub's job summary."""
+"""A wrapped run's report: the file or folder that TRUEPLAN_REPORT names, and GitHub's job summary."""
 
+import hashlib
+import json
 import os
+import re
+from dataclasses import astuple, replace
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from trueplan.engine.arguments import Invocation
 from trueplan.errors import UserError
+from trueplan.hcl.modules import data_directory, selected_workspace
 from trueplan.model.finding import Finding
-
-if TYPE_CHECKING:
-    from trueplan.engine.arguments import Invocation
+from trueplan.model.set_change import SetChange
+from trueplan.report import render
+from trueplan.report.result import Counts, End, Result, Run, Stack
+from trueplan.stacks import stack_folder, stack_name
 
 UNFINISHED = "The run failed, or was stopped, before a plan was reviewed."
+FOLDER = "a JSON file for each stack"
 
 _FORMATS = {".txt": "text", ".json": "json", ".sarif": "sarif", ".md": "markdown", ".markdown": "markdown"}
 # GitHub drops the whole summary of a step that is any larger.
 _SUMMARY_BYTES = 1024 * 1024
+# The settings of the common backends that say where a state is. None of them is a secret.
+_STATE_SETTINGS = ("storage_account_name", "container_name", "bucket", "prefix", "key", "path")
+_LONGEST_NAME = 100
 
 
 def report_target() -> tuple[Path, str] | None:
-    """The file and the format that TRUEPLAN_REPORT asks for."""
+    """The path that TRUEPLAN_REPORT names, with the file's format or FOLDER."""
     if not (chosen := os.environ.get("TRUEPLAN_REPORT")):
         return None
     path = Path(chosen).absolute()
     suffix = ".sarif" if path.name.lower().endswith(".sarif.json") else path.suffix.lower()
-    if suffix not in _FORMATS:
-        raise UserError(f"TRUEPLAN_REPORT is {chosen!r}.", f"End its name in one of {', '.join(_FORMATS)}.")
-    return path, _FORMATS[suffix]
+    if suffix in _FORMATS and not chosen.endswith("/"):
+        return path, _FORMATS[suffix]
+    if not suffix or chosen.endswith("/") or os.path.isdir(path):  # noqa: PTH112 - never raises
+        return path, FOLDER
+    raise UserError(
+        f"TRUEPLAN_REPORT is {chosen!r}.",
+        f"End its name in one of {', '.join(_FORMATS)}, or in / for a folder.",
+    )
 
 
 def summary_file() -> Path | None:
@@ -36,15 +52,25 @@ def summary_file() -> Path | None:
 class Report:
     """Creating one replaces an earlier run's file, which a run that is killed would otherwise leave."""
 
-    def __init__(self, invocation: "Invocation", *, report_only: bool = False) -> None:
+    def __init__(self, invocation: Invocation, *, report_only: bool = False) -> None:
         self.name = f"trueplan {invocation.command}{_place(invocation.directory)}"
         self.name += " (report-only)" if report_only else ""
         self.findings: list[Finding] = []
         self.error: str | None = UNFINISHED
         self.unchecked: tuple[str, ...] = ()
+        self.end = End.FAILED
+        self.counts: Counts | None = None
+        self.set_changes: tuple[SetChange, ...] = ()
+        self.remarks: tuple[str, ...] = ()
+        self._report_only = report_only
         self._target = report_target()
         self._summary = summary_file()
         self.wanted = bool(self._target or self._summary)
+        self._stack = _stack(invocation) if self.wanted else Stack()
+        started = datetime.now(UTC).isoformat(timespec="microseconds")
+        self._run = Run(invocation.command, self.end, started, bool(invocation.saved_plan))
+        if self._target and self._target[1] == FOLDER:
+            self._target = self._target[0] / _file_name(self._stack, invocation.command), "json"
         self.write_file()
 
     def write_file(self) -> None:
@@ -57,12 +83,12 @@ class Report:
         except OSError as error:
             raise UserError(
                 f"The report {path} cannot be written: {error.strerror}.",
-                "Set TRUEPLAN_REPORT to a file in a writable folder.",
+                "Set TRUEPLAN_REPORT to a writable folder, or to a file in one.",
             ) from error
 
     def add_to_summary(self) -> None:
-        """One step may run many stacks, so a clean run adds nothing."""
-        if self._summary is None or not (self.findings or self.error):
+        """One step may run many stacks, so a run with nothing to say adds nothing."""
+        if self._summary is None or not self._result().has_details:
             return
         text = b"\n" + self._render("markdown")
         problem: str | None = "it is full"
@@ -78,16 +104,56 @@ class Report:
             f"The job summary was not added to: {problem}.", "TRUEPLAN_REPORT writes findings to a file."
         )
 
-    def _render(self, format: str) -> bytes:
-        from trueplan.report import Result, render
+    def _result(self) -> Result:
+        return Result(
+            self.name,
+            self.findings,
+            self.error,
+            self.unchecked,
+            self._stack,
+            replace(self._run, end=self.end),
+            self._report_only,
+            self.counts,
+            self.set_changes,
+            self.remarks,
+        )
 
-        return render([Result(self.name, self.findings, self.error, self.unchecked)], format).encode()
+    def _render(self, format: str) -> bytes:
+        described = None
+        if format == "sarif" and self.findings:
+            # Loading the rules would delay the start of every run.
+            from trueplan.review.judge import descriptions
+
+            described = descriptions()
+        return render([self._result()], format, descriptions=described).encode()
+
+
+def _stack(invocation: Invocation) -> Stack:
+    root = invocation.directory
+    workspace = selected_workspace(root, os.environ)
+    state = invocation.value("state") or _backend_state(root)
+    return Stack(stack_name(root), "" if workspace == "default" else workspace, state)
+
+
+def _backend_state(root: Path) -> str:
+    """One folder often serves several environments, each with its own `init -backend-config`."""
+    try:
+        config = json.loads((data_directory(root) / "terraform.tfstate").read_bytes())["backend"]["config"]
+        return "/".join(str(config[name]) for name in _STATE_SETTINGS if config.get(name))
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return ""
+
+
+def _file_name(stack: Stack, command: str) -> str:
+    """The digest keeps apart what the readable part confuses, such as `a/b` and `a-b`."""
+    words = re.findall(r"[A-Za-z0-9_]+", f"{stack.folder} {stack.workspace}")
+    digest = hashlib.sha256(ascii(astuple(stack)).encode()).hexdigest()[:10]
+    return f"{command}-{'-'.join([*words, digest])[-_LONGEST_NAME:]}.json"
 
 
 def _place(directory: Path) -> str:
-    """Tells the stacks of one job apart. Terragrunt runs each in a cache folder below it."""
-    parts = Path(os.path.realpath(directory)).parts
-    stack = Path(*parts[: parts.index(".terragrunt-cache")] if ".terragrunt-cache" in parts else parts)
+    """Tells the stacks of one job apart in its summary."""
+    stack = stack_folder(directory)
     top = Path(os.path.realpath(os.environ.get("GITHUB_WORKSPACE") or "."))
     if stack == top:
         return ""

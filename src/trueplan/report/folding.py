@@ -1,0 +1,135 @@
+"""Folds the findings of one cause into one entry: the cause, its resources, and one remedy for them all.
+
+Findings have one cause if they differ only in instance keys and in where they name their own resource.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from trueplan.model.change import block_of
+from trueplan.model.finding import Finding
+from trueplan.quoting import shell_flag, toml_string
+from trueplan.report.plain import plain
+from trueplan.report.result import by_severity
+
+# Up to this many, every resource is listed. Beyond it, the instances of a block share a line.
+MOST_LISTED = 20
+_MOST_IN_A_REMEDY = 100
+
+_KEY = re.compile(r'(?<=[\w-])\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
+_FLAG = re.compile(r"(?<![\w-])-([a-z]+)='")
+# No finding's text holds a NUL, so these cannot be mistaken for it.
+_SLOT = re.compile("\0(-[a-z]+|toml|address|block)\0")
+
+
+class Member(NamedTuple):
+    """A line in the list of an entry's resources."""
+
+    name: str
+    finding: Finding
+
+
+@dataclass(frozen=True)
+class Fold:
+    findings: list[Finding]
+    message: str
+    remedy: str
+
+    @property
+    def first(self) -> Finding:
+        return self.findings[0]
+
+    @property
+    def snippet(self) -> list[str]:
+        """The lines of configuration that the remedy needs for all the resources."""
+        snippets = list(dict.fromkeys(each.snippet for each in self.findings if each.snippet))
+        lines = "\n\n".join(each.rstrip() for each in snippets[:_MOST_IN_A_REMEDY]).splitlines()
+        rest = _rest(len(snippets) - _MOST_IN_A_REMEDY)
+        return [*map(plain, lines), *([f"#{rest}"] if rest else [])]
+
+    def members(self) -> tuple[list[Member], int]:
+        """The lines to show, and the number of resources that they leave out."""
+        by_address = {finding.address: finding for finding in self.findings}
+        groups = list(grouped(list(by_address)))
+        shown = [Member(name, by_address[addresses[0]]) for name, addresses in groups[:MOST_LISTED]]
+        return shown, sum(len(addresses) for _, addresses in groups[MOST_LISTED:])
+
+
+def folds(findings: list[Finding]) -> list[Fold]:
+    """Errors first, and otherwise in the order of each cause's first finding."""
+    causes: dict[tuple[object, ...], dict[str, Finding]] = {}
+    for each in by_severity(findings):
+        # What is said of the whole plan has no resource to list.
+        message = _without_keys(each.message) if each.address else (each.message,)
+        members = causes.setdefault((each.rule, each.severity, message, _template(each)), {})
+        members.setdefault(f"{each.address} {each.message} {each.detail}", each)
+    return [_fold(list(members.values())) for members in causes.values()]
+
+
+def grouped(addresses: list[str]) -> Iterator[tuple[str, list[str]]]:
+    """Each address by itself, or if there are too many, one name for the instances of each block."""
+    groups: dict[str, list[str]] = {}
+    for address in addresses:
+        groups.setdefault(_without_keys(address) if len(addresses) > MOST_LISTED else address, []).append(
+            address
+        )
+    for pattern, group in groups.items():
+        yield (f"{pattern} ({len(group)} instances)" if len(group) > 1 else group[0]), group
+
+
+def _fold(findings: list[Finding]) -> Fold:
+    first = findings[0]
+    if len(findings) == 1:
+        return Fold(findings, first.message, first.remedy)
+    is_same = all(each.message == first.message for each in findings)
+    addresses = list(dict.fromkeys(each.address for each in findings))
+    remedy = _SLOT.sub(lambda slot: _filled(slot[1], addresses), _template(first))
+    return Fold(findings, first.message if is_same else _without_keys(first.message), remedy)
+
+
+def _without_keys(text: str) -> str:
+    return _KEY.sub("[*]", text)
+
+
+def _template(finding: Finding) -> str:
+    """The remedy with a slot wherever it names the finding's resource and could as well name several."""
+    text, address = finding.remedy, finding.address
+    if not address or not text:
+        return text
+    for name in set(_FLAG.findall(text)):
+        text = text.replace(shell_flag(name, address), f"\0-{name}\0")
+    text = text.replace(f"address = {toml_string(address)}", "address = \0toml\0")
+    return _in_prose(_in_prose(text, address, "address"), block_of(address), "block")
+
+
+def _in_prose(text: str, name: str, slot: str) -> str:
+    """Only after a word: after `=` or in brackets, the name is part of something to paste."""
+    first, *rest = text.split(f" {name}")
+    for part in rest:
+        is_whole = re.match(r"[.,;]?(?: |$)", part) and first[-1:].isalpha()
+        first += f" \0{slot}\0{part}" if is_whole else f" {name}{part}"
+    return first
+
+
+def _filled(slot: str, addresses: list[str]) -> str:
+    blocks = list(dict.fromkeys(map(block_of, addresses)))
+    if slot.startswith("-"):
+        return _several((shell_flag(slot[1:], each) for each in addresses), " ", _MOST_IN_A_REMEDY)
+    if slot == "toml":
+        # An address without keys waives every instance of the block.
+        patterns = [toml_string(each) for each in (addresses if len(addresses) <= MOST_LISTED else blocks)]
+        listed = f"[{', '.join(patterns[:_MOST_IN_A_REMEDY])}]" if len(patterns) > 1 else patterns[0]
+        return listed + _rest(len(patterns) - _MOST_IN_A_REMEDY)
+    names = blocks if slot == "block" else addresses
+    return names[0] if len(names) == 1 else f"each of {_several(names, ', ', MOST_LISTED)}"
+
+
+def _several(words: Iterable[str], separator: str, most: int) -> str:
+    listed = list(words)
+    return separator.join(listed[:most]) + _rest(len(listed) - most)
+
+
+def _rest(number: int) -> str:
+    return f" (and likewise for {number} more, which a JSON report lists)" if number > 0 else ""

@@ -1,0 +1,64 @@
+"""The table of stacks at the head of a merged report."""
+
+from collections import Counter
+from dataclasses import astuple
+from pathlib import Path
+from typing import NamedTuple
+
+from trueplan.report.result import Result, Status, findings_counted
+
+HEADINGS = ("Stack", "Result", "Add", "Change", "Destroy", "Findings")
+
+
+class Row(NamedTuple):
+    label: str
+    result: Result
+
+    @property
+    def cells(self) -> list[str]:
+        """The cells after the label, none of which holds text from a user's files."""
+        counts = self.result.counts
+        numbers = map(str, astuple(counts)) if counts else "---"
+        findings = findings_counted([self.result]) if self.result.name else "no plan and no report"
+        return [self.result.status, *numbers, findings]
+
+
+def rows(results: list[Result], *, merged: bool) -> list[Row]:
+    """In a merged report, a row is labelled with its stack, and the most urgent comes first."""
+    if not merged:
+        return [Row(result.name, result) for result in results]
+    stacks: dict[str, list[Result]] = {}
+    for result in results:
+        others = stacks.setdefault(_stack_label(result), [])
+        if not any(_is_same_plan(result, other) for other in others):
+            others.append(result)
+    found = [row for label, group in stacks.items() for row in _told_apart(label, group)]
+    return sorted(found, key=lambda row: (list(Status).index(row.result.status), row.label))
+
+
+def _stack_label(result: Result) -> str:
+    if not result.stack.folder:
+        return result.name
+    folder, here = Path(result.stack.folder), Path.cwd()
+    label = (folder.relative_to(here) if folder.is_relative_to(here) else folder).as_posix()
+    label = "(top folder)" if label == "." else label
+    return f"{label} (workspace {result.stack.workspace})" if result.stack.workspace else label
+
+
+def _is_same_plan(first: Result, second: Result) -> bool:
+    """As with a binary plan and its JSON."""
+    return (
+        not (first.run or second.run)
+        and Path(first.name).suffix != Path(second.name).suffix
+        and (first.counts, first.findings, first.error) == (second.counts, second.findings, second.error)
+    )
+
+
+def _told_apart(label: str, group: list[Result]) -> list[Row]:
+    if len(group) == 1:
+        return [Row(label, group[0])]
+    states = Counter(result.stack.state for result in group)
+    return [
+        Row(f"{label}: {state if (state := each.stack.state) and states[state] == 1 else each.name}", each)
+        for each in group
+    ]
