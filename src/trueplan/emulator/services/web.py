@@ -57,6 +57,9 @@ class Site(Behaviour):
 
     def write(self, cloud: Cloud, resource: Json, previous: Json | None) -> None:
         path, properties = resource["id"], resource["properties"]
+        for name, value in (dig(previous, "properties") or {}).items():
+            if isinstance(value, bool):  # A PUT leaves alone the switches that it does not mention.
+                properties.setdefault(name, value)
         host = f"{_site_name(path)}.azurewebsites.{cloud.top_level_domain('net')}"
         properties.update(defaultHostName=host, hostNames=[host], customDomainVerificationId=guid_for(path))
         _configure(cloud, path, "web", properties.pop("siteConfig", None) or {})
