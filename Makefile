@@ -3,7 +3,7 @@ BIN := .venv/bin
 # More workers than cores, because end-to-end tests often wait for the provider.
 WORKERS ?= 5
 
-.PHONY: demo test lint benchmark
+.PHONY: demo quick test lint benchmark
 
 demo: .venv/installed
 	$(BIN)/trueplan demo
@@ -11,10 +11,14 @@ demo: .venv/installed
 test: .venv/installed
 	$(BIN)/pytest -n $(WORKERS) --dist worksteal --durations 10
 
+quick: .venv/installed
+	$(BIN)/pytest -n 2 -m "not engine" -q
+
 lint: .venv/installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 benchmark: .venv/installed
 	$(BIN)/trueplan benchmark

@@ -13,6 +13,13 @@ from trueplan.sandbox import Sandbox
 pytest_plugins = ["trueplan.sandbox.fixture"]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    for item in items:
+        if "e2e" in item.path.parts or "shared_folder" in item.fixturenames:
+            item.add_marker("engine")
+
+
 @pytest.fixture(scope="session")
 def shared_folder(tmp_path_factory: pytest.TempPathFactory) -> Path:
     """A folder that lasts for one test run, the same for all of its parallel workers."""

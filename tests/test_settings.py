@@ -1,6 +1,6 @@
 import pytest
 
-from trueplan.settings import Waiver
+from trueplan.model.settings import Waiver
 
 
 @pytest.mark.parametrize(

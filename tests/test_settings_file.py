@@ -6,7 +6,8 @@ import pytest
 
 from tests.support.environment import forget_settings
 from trueplan.errors import UserError
-from trueplan.settings import RULE_NAMES, Keep, Settings, Waiver
+from trueplan.model.settings import Keep, Settings, Waiver
+from trueplan.rules import rule_names
 from trueplan.settings_file import FILE_NAME, load_settings
 
 TEXT = """\
@@ -134,12 +135,12 @@ def test_a_file_that_cannot_be_read_is_not_passed_over(tmp_path, make):
         ("lost-child", {"lost-child"}),
         ("lost-child,hidden-operation", {"lost-child", "hidden-operation"}),
         (" lost-child, server-filled lock-conflict,", {"lost-child", "server-filled", "lock-conflict"}),
-        ("all", set(RULE_NAMES)),
+        ("all", set(rule_names())),
     ],
 )
 def test_disable_overrides_the_file(load, value, off):
     settings = load('rules.hidden-operation = "error"', TRUEPLAN_DISABLE=value)
-    assert {name for name in RULE_NAMES if not settings.enabled(name)} == off
+    assert {name for name in rule_names() if not settings.enabled(name)} == off
 
 
 @pytest.mark.parametrize(("value", "meant"), [("id-spelling,lostchild", "lost-child"), ("ALL", "all")])

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from trueplan.plugin.process import _HANDSHAKE, _QUIET
+from trueplan.protocol.process import _HANDSHAKE, _QUIET
 
 stopping = threading.Event()  # Ends every command, after Ctrl-C.
 

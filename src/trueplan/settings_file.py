@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from trueplan.errors import UserError
-from trueplan.settings import RULE_NAMES, Keep, Level, Settings, Waiver, matches
+from trueplan.model.settings import Keep, Level, Settings, Waiver, matches
+from trueplan.rules import rule_names
 from trueplan.stacks import stack_folder
 
 FILE_NAME = ".trueplan.toml"
@@ -39,10 +40,10 @@ def load_settings(start: Path) -> Settings:
     settings = _for_stack(_File(path).read(), path, start) if path else Settings()
     levels = dict(settings.levels)
     for name in os.environ.get("TRUEPLAN_DISABLE", "").replace(",", " ").split():
-        if name != "all" and name not in RULE_NAMES:
-            remedy = suggest(name, (*RULE_NAMES, "all"))
+        if name != "all" and name not in rule_names():
+            remedy = suggest(name, (*rule_names(), "all"))
             raise UserError(f"TRUEPLAN_DISABLE names the unknown rule {name!r}.", remedy)
-        levels |= dict.fromkeys(RULE_NAMES if name == "all" else [name], "off")
+        levels |= dict.fromkeys(rule_names() if name == "all" else [name], "off")
     report_only = os.environ.get("TRUEPLAN_REPORT_ONLY", "").strip().lower()
     if report_only and report_only not in _SWITCHES:
         raise UserError(f"TRUEPLAN_REPORT_ONLY is {report_only!r}.", "Set it to 1 or 0.")
@@ -79,7 +80,7 @@ class _File:
             )
         self._known(top, _SETTINGS, "setting")
         levels = self._typed(top.get("rules", {}), dict, "rules")
-        self._known(levels, RULE_NAMES, "rule")
+        self._known(levels, rule_names(), "rule")
         for rule, level in levels.items():
             self._known([self._typed(level, str, f"rules.{rule}")], get_args(Level), f"severity of {rule}")
         return Settings(
@@ -117,7 +118,7 @@ class _File:
         listed = (given or [""]) if isinstance(given, list) else [given]
         addresses = [self._text({"address": each}, "waiver", "address") for each in listed]
         reason = self._text(table, "waiver", "reason")
-        self._known([rule], RULE_NAMES, "rule in [[waiver]]")
+        self._known([rule], rule_names(), "rule in [[waiver]]")
         return [Waiver(rule, each, reason, self._stack(table), self._expiry(table)) for each in addresses]
 
     def _stack(self, table: dict[str, Any]) -> str:

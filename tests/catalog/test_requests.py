@@ -1,4 +1,4 @@
-from trueplan.azure.new_id import new_id
+from trueplan.analysis.new_id import new_id
 from trueplan.catalog import requests
 from trueplan.catalog.files import read_table
 from trueplan.catalog.requests import Requests, Sends, requests_of

@@ -9,8 +9,7 @@ from tests.support.programs import call, echoing_engine
 from trueplan.cli import explain
 from trueplan.cli.main import COMMANDS
 from trueplan.errors import UserError
-from trueplan.rules import RULES
-from trueplan.settings import RULE_NAMES
+from trueplan.rules import load_rules, rule_names
 
 ROOT = Path(__file__).parents[2]
 
@@ -18,10 +17,10 @@ ROOT = Path(__file__).parents[2]
 def test_without_a_name_every_rule_is_summed_up(capsys):
     assert explain.run([]) == 0
     rows = re.findall(r"^([a-z-]+) +[A-Z].*\.$", capsys.readouterr().out, re.MULTILINE)
-    assert rows == [rule.name for rule in RULES]
+    assert rows == [rule.name for rule in load_rules()]
 
 
-@pytest.mark.parametrize("name", RULE_NAMES)
+@pytest.mark.parametrize("name", rule_names())
 def test_each_rule_says_what_why_and_how_to_switch_it_off(capsys, name):
     assert explain.run([name]) == 0
     summary, *reasons, switch = capsys.readouterr().out.split("\n\n")
@@ -35,14 +34,14 @@ def test_a_typo_gets_the_nearest_name():
         explain.run(["lost_children"])
 
 
-def test_settings_know_exactly_the_rules_that_exist():
-    assert sorted(RULE_NAMES) == sorted(rule.name for rule in RULES)
+def test_each_rule_is_named_as_its_module_is():
+    assert sorted(rule_names()) == sorted(rule.name for rule in load_rules())
 
 
-@pytest.mark.parametrize("name", RULE_NAMES)
+@pytest.mark.parametrize("name", rule_names())
 def test_a_rule_shares_its_name_with_its_source_test_and_page(name):
     module = name.replace("-", "_")
-    assert (ROOT / f"src/trueplan/rules/{module}.py").is_file()
+    assert list(ROOT.glob(f"src/trueplan/rules/{module}*"))
     assert list(ROOT.glob(f"tests/*/test_{module}.py"))
     assert (ROOT / f"docs/rules/{name}.md").is_file()
 
@@ -73,3 +72,13 @@ def test_the_docs_list_every_variable():
         return {name for path in paths for name in re.findall(r"\bTRUEPLAN_[A-Z_]+", path.read_text())}
 
     assert variables([ROOT / "docs/configuration.md"]) == variables((ROOT / "src").rglob("*.py"))
+
+
+@pytest.mark.parametrize("name", rule_names())
+def test_only_its_own_package_and_the_demo_name_a_rule(name):
+    source = ROOT / "src/trueplan"
+    naming = {path.relative_to(source) for path in source.rglob("*.py") if f'"{name}"' in path.read_text()}
+
+    assert {path.parts[1].removesuffix(".py") for path in naming if path.parts[0] != "demo"} == {
+        name.replace("-", "_")
+    }

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from trueplan.settings import Keep, Waiver
+from trueplan.model.settings import Keep, Waiver
 from trueplan.settings_file import load_settings
 from trueplan.toolchain import Build
 

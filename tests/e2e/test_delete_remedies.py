@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from tests.support.families import files_in, flags, refused, reported, suggested
+from trueplan.sandbox.messages import ArmError
 
 APPLY = ("apply", "-auto-approve")
 NETWORK = "azurerm_virtual_network.main"
@@ -82,3 +83,67 @@ def test_holders_that_move_are_kept_by_a_change_of_order(workspace, sandbox):
     ws.stock(*APPLY)
     _, findings = reported(ws, *APPLY, "-var=generation=3")
     assert findings == []
+
+
+def test_a_stranger_a_new_address_and_a_taken_name(workspace, sandbox):
+    def refuse_a_soft_deleted_name(account):
+        deletes = [each.path for each in sandbox.writes if each.method == "DELETE" and "/ai" in each.path]
+        if deletes and "/deletedAccounts/" not in deletes[-1]:
+            raise ArmError(409, "FlagMustBeSetForRestore", "The name belongs to a soft-deleted account.")
+
+    sandbox.seed_group("rg")
+    before = stack("names")["configuration"]
+    ws = workspace(before)
+    ws.stock(*APPLY)
+    sandbox.add_policy("Microsoft.CognitiveServices/accounts", refuse_a_soft_deleted_name)
+    group = ws.resources()["azurerm_resource_group.old[0]"]["id"]
+    stranger = sandbox.seed(
+        f"{group}/providers/Microsoft.AlertsManagement/smartDetectorAlertRules/Failure Anomalies"
+    )
+    ws.env["TF_VAR_edited"] = "true"
+    old, new = (f'azurerm_managed_disk.data["{key}"]' for key in "ab")
+    assert ws.stock.changes().items() >= {old: ["delete"], new: ["create"]}.items()
+
+    errors = refused(ws, sandbox)
+
+    assert set(errors) == {"azurerm_resource_group.old[0]", new, "azurerm_cognitive_account.main"}
+    assert stranger in errors["azurerm_resource_group.old[0]"]["message"]
+    assert (
+        "prevent_deletion_if_contains_resources = false" in errors["azurerm_resource_group.old[0]"]["remedy"]
+    )
+    assert "purge_soft_delete_on_destroy = true" in errors["azurerm_cognitive_account.main"]["remedy"]
+
+    ws.write(errors[new]["snippet"], "moved.tf")
+    _, findings = reported(ws, *APPLY, "-var=guard=false", "-var=purge=true")
+
+    assert [each["severity"] for each in findings if "Failure Anomalies" in each["message"]] == ["warning"]
+    assert not [each for each in sandbox.writes if "/disks/" in each.path]
+    assert ws.stock.changes() == {}
+    assert (
+        "FlagMustBeSetForRestore" in ws.stock(*APPLY, "-replace=azurerm_cognitive_account.main", code=1).text
+    )
+
+
+def test_a_holder_that_is_left_out_and_unordered_and_a_change_of_type(workspace, sandbox):
+    sandbox.seed_group("rg")
+    before = stack("unordered")["configuration"]
+    ws = workspace(before)
+    ws.stock(*APPLY)
+    only = ["-replace=azurerm_public_ip.main", "-target=azurerm_public_ip.main"]
+    assert "PublicIPAddressCannotBeDeleted" in ws.stock(*APPLY, *only, code=1).text
+
+    [error] = refused(ws, sandbox, *only).values()
+
+    assert "make azurerm_lb.main depend on azurerm_public_ip.main" in error["remedy"]
+    ordered = before.replace("# order", "depends_on = [azurerm_public_ip.main]")
+    ws.write(ordered)
+    ws.trueplan(*APPLY, *only, *suggested(error))
+
+    retyped = re.sub(r"sku \{\s+tier.*?\}", 'os_type = "Windows"\nsku_name = "S1"', ordered, flags=re.DOTALL)
+    ws.write(retyped.replace("azurerm_app_service_plan", "azurerm_service_plan"))
+    [error] = refused(ws, sandbox).values()
+    ws.write(error["snippet"], "handover.tf")
+    ws.trueplan(*APPLY)
+
+    assert "azurerm_service_plan.main" in ws.resources()
+    assert not [each for each in sandbox.writes if each.method == "DELETE"]

@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-from trueplan.azure.ids import fold
-from trueplan.model.context import Context
+from tests.support.reviewed import review_context
+from trueplan.analysis.predicted_calls import PredictedCalls
+from trueplan.arm.ids import fold
 from trueplan.model.provider import parse_version
-from trueplan.review.reader import read_plan
-from trueplan.rules.locks.requests import Traffic
+from trueplan.planfile.reader import read_plan
 
 STACK = (Path(__file__).parents[1] / "sandbox/stacks/services.tf").read_text()
 
@@ -15,13 +15,14 @@ STACK = (Path(__file__).parents[1] / "sandbox/stacks/services.tf").read_text()
 def test_every_certain_request_is_sent_and_every_delete_is_foreseen(workspace, sandbox):
     ws = workspace(STACK)
     sandbox.set_registered("Microsoft.SaaS", False)
-    context = Context(provider_version=parse_version(ws.provider), environment=ws.env)
+    context = review_context(provider_version=parse_version(ws.provider), environment=ws.env)
 
     def foreseen_and_sent(*arguments):
         plan = read_plan(json.dumps(ws.stock.plan(*arguments)).encode(), "plan")
         sandbox.clear_log()
         ws.stock("apply", "-parallelism=30", "tfplan")
-        return [request for request in Traffic(plan, context) if not request.doubt], sandbox.writes
+        predicted = (each for change in plan.changes for each in PredictedCalls(plan, context).of(change))
+        return [each for each in predicted if not each.call.doubt], sandbox.writes
 
     creates, sent = foreseen_and_sent()
     assert len(creates) >= 15
@@ -31,10 +32,12 @@ def test_every_certain_request_is_sent_and_every_delete_is_foreseen(workspace, s
 
     destroys, sent = foreseen_and_sent("-destroy")
     deleted = {fold(each.path) for each in sent if each.method == "DELETE"}
-    foreseen = {request.target.key for request in destroys if request.is_delete}
+    foreseen = {request.target.key for request in destroys if request.call.method == "DELETE"}
     assert foreseen <= deleted
     # The rest are children that the provider deletes ahead of their parent, under the same locks.
     assert {path.rsplit("/", 2)[0] for path in deleted - foreseen} <= foreseen
     written = [fold(each.path) for each in sent if each.method != "DELETE"]
     for request in destroys:
-        assert request.is_delete or any(map(request.target.key.startswith, written)), request.change.address
+        assert request.call.method == "DELETE" or any(map(request.target.key.startswith, written)), (
+            request.change.address
+        )

@@ -6,8 +6,8 @@ from trueplan import toolchain
 from trueplan.errors import UserError
 from trueplan.model.change import Action
 from trueplan.model.values import UNKNOWN
-from trueplan.review.reader import read_plan
-from trueplan.review.sources import load_plan
+from trueplan.planfile.reader import read_plan
+from trueplan.planfile.sources import load_plan
 
 pytestmark = pytest.mark.parametrize("engine", toolchain.ENGINES, ids=str)
 

@@ -155,7 +155,7 @@ def test_a_learned_value_is_kept_only_while_it_is_azures(workspace, sandbox):
     assert "2 to add, 0 to change, 2 to destroy" in run.text
     assert "azurerm_public_ip.drifts must be replaced" in run.text
     assert "azurerm_public_ip.claimed must be replaced" in run.text
-    assert run.text.count('because ip_tags["FirstPartyUsage"] has a value in Azure and none in the') == 2
+    assert run.text.count('because ip_tags["FirstPartyUsage"] has a value in Azure and none in the') == 1
     assert "list it under [[keep]]" in run.text
 
 

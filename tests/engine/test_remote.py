@@ -12,7 +12,7 @@ from trueplan.engine.arguments import parse_invocation
 from trueplan.engine.cliconfig import token_for
 from trueplan.engine.find import Engine
 from trueplan.engine.remote import remote_workspace, runs_remotely
-from trueplan.wrapper.prospects import assess
+from trueplan.wrapper.relay_check import assess
 
 
 @pytest.fixture(autouse=True)

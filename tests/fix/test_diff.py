@@ -4,11 +4,11 @@ import subprocess
 import pytest
 
 from trueplan.fix.diff import diff
-from trueplan.fix.outcome import Edit
 from trueplan.fix.patch import patches
 from trueplan.hcl.modules import Declaration, File
 from trueplan.model.change import Action, Change
 from trueplan.model.plan import Plan
+from trueplan.source_edits.edit import SourceEdit
 
 REWRITES = [
     lambda text, _: text,
@@ -26,7 +26,7 @@ def test_many_edits_in_one_file_give_a_diff_that_applies(tmp_path, monkeypatch, 
     file = File(tmp_path / "main.tf", "".join(chance.choices(BLOCKS, k=200)).strip().encode())
     file.path.write_bytes(file.source)
     (patch,) = patches(
-        [Edit(Declaration(None, file, each), chance.choice(REWRITES)) for each in file.body.blocks]
+        [SourceEdit(Declaration(None, file, each), chance.choice(REWRITES)) for each in file.body.blocks]
     )
     secret = Change("azurerm_a", Action.NO_OP, {"b": "secret"}, None, sensitive=({"b": True},))
 

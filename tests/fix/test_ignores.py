@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.fix_cases import GROUP, fix, resource, stored
-from trueplan.settings import Keep
+from trueplan.model.settings import Keep
 
 ENVIRONMENT, ADDRESS = "azurerm_container_app_environment.e", "azurerm_public_ip.p"
 FILLED = "infrastructure_resource_group_name"

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from trueplan.fix.lifecycle import AddEntry, listed
 from trueplan.hcl.syntax import parse
+from trueplan.source_edits.lifecycle import AddEntry, listed
 
 ADD = AddEntry("replace_triggered_by", "p.q.id")
 

@@ -1,7 +1,9 @@
 import pytest
 
 from trueplan.model.change import Action, Change, block_of
-from trueplan.model.values import UNKNOWN, differs, get, put, select
+from trueplan.model.comparison import differs
+from trueplan.model.values import UNKNOWN, get, put, select
+from trueplan.model.verdict import KNOWN_AFTER_APPLY
 
 VALUES = {"rule": [{"ports": [80], "peer": UNKNOWN}, {"ports": None, "peer": "b"}], "tags": None}
 
@@ -26,7 +28,7 @@ def test_put_copies_and_creates_a_null_map():
     [
         ({"a": None, "b": [2, 1]}, {"a": "", "b": [1, 2], "c": {}}, False),
         ("a", "A", True),
-        (None, UNKNOWN, True),
+        (None, UNKNOWN, KNOWN_AFTER_APPLY),
         ([1], [1, 1], True),
     ],
 )

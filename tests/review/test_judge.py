@@ -4,19 +4,18 @@ import tomllib
 import pytest
 
 from trueplan.errors import UserError
-from trueplan.model.context import Context
+from trueplan.hooks.rule import ReviewContext, Rule
 from trueplan.model.finding import Finding, Severity
 from trueplan.model.plan import Plan
+from trueplan.model.settings import Settings, Waiver
 from trueplan.review import judge as module
-from trueplan.rules.base import Rule
-from trueplan.settings import Settings, Waiver
 
 RULE = "lost-child"
 ERROR, WARNING, NOTE = Severity.ERROR, Severity.WARNING, Severity.NOTE
 
 
 @pytest.fixture
-def judge(monkeypatch):
+def judge():
     """Judges with one rule, which finds or raises what it is given."""
 
     def run(outcome, **settings):
@@ -28,8 +27,7 @@ def judge(monkeypatch):
                     raise outcome
                 yield outcome
 
-        monkeypatch.setattr(module, "RULES", [Given()])
-        return module.judge(Plan([]), Context(Settings(**settings)))
+        return module.judge(Plan([]), ReviewContext(Settings(**settings), rules=[Given()]))
 
     return run
 

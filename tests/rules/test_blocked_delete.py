@@ -5,8 +5,8 @@ from tests.support.id_forms import example, example_id
 from tests.support.kin import corrected, planned, replaced, review, verdicts
 from trueplan.catalog.family import families
 from trueplan.model.change import Action
+from trueplan.model.settings import Settings, Waiver
 from trueplan.model.values import UNKNOWN
-from trueplan.settings import Settings, Waiver
 
 ERROR, WARNING = "blocked-delete error", "blocked-delete warning"
 ZONE = f"{kin.GROUP}/providers/Microsoft.Network/privateDnsZones/zone"

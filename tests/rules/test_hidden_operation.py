@@ -20,16 +20,16 @@ from tests.support.hidden_examples import (
     regions,
     replica,
 )
-from trueplan.catalog.hidden_cases import matches
-from trueplan.catalog.hidden_conditions import Update
+from tests.support.reviewed import review_context
 from trueplan.catalog.hidden_operations import Case, entries
 from trueplan.model.change import Action, Change
-from trueplan.model.context import Context
 from trueplan.model.finding import Finding, Severity
 from trueplan.model.plan import Plan
 from trueplan.model.provider import ProviderConfig
 from trueplan.model.values import UNKNOWN
 from trueplan.rules.hidden_operation import HiddenOperation, hidden_operations
+from trueplan.rules.hidden_operation.cases import matches
+from trueplan.rules.hidden_operation.conditions import Update
 
 VM = "azurerm_linux_virtual_machine"
 
@@ -48,7 +48,7 @@ def plan_of(resource_type: str, example: Example) -> Plan:
 
 
 def review(resource_type: str, example: Example) -> list[Finding]:
-    context = Context(provider_version=example.version)
+    context = review_context(provider_version=example.version)
     return list(HiddenOperation().review(plan_of(resource_type, example), context))
 
 
@@ -72,7 +72,9 @@ def test_example(name: str, example: Example) -> None:
     deletes = tuple(each if each.startswith(PARENT) else ID + each for each in example.deletes)
     for resource_type in entry.types:
         plan = plan_of(resource_type, example)
-        operations = hidden_operations(plan, plan.changes[0], Context(provider_version=example.version))
+        operations = hidden_operations(
+            plan, plan.changes[0], review_context(provider_version=example.version)
+        )
         found = [(each.certain, each.deletes) for each in operations if entry.does in each.what]
         messages = [each.message for each in review(resource_type, example) if entry.does in each.message]
 
@@ -172,7 +174,7 @@ def test_only_the_certain_deletes_of_a_certain_operation_are_listed() -> None:
     edits = {"georeplications": ([replica("a"), replica("b")], [replica("a", True), replica("b", UNKNOWN)])}
     plan = plan_of("azurerm_container_registry", Example(WILL, edits))
 
-    [operation] = hidden_operations(plan, plan.changes[0], Context())
+    [operation] = hidden_operations(plan, plan.changes[0], review_context())
 
     assert (operation.certain, operation.deletes) == (True, (f"{ID}/replications/a",))
 
@@ -181,14 +183,14 @@ def test_a_disk_whose_attachment_goes_is_not_known_to_be_attached() -> None:
     disk, attachment = plan_of("azurerm_managed_disk", Example(MAY, {"tier": AB}, holder=ATTACHED)).changes
     plan = Plan([disk, replace(attachment, action=Action.DELETE, after=None)])
 
-    assert [each.certain for each in hidden_operations(plan, disk, Context())] == [False]
+    assert [each.certain for each in hidden_operations(plan, disk, review_context())] == [False]
 
 
 @pytest.mark.parametrize("action", [each for each in Action if each is not Action.UPDATE])
 def test_only_an_update_in_place_hides_anything(action: Action) -> None:
     change = Change(VM, action, {"size": "a"}, {"size": "b"})
 
-    assert hidden_operations(Plan([change]), change, Context()) == []
+    assert hidden_operations(Plan([change]), change, review_context()) == []
 
 
 def test_a_type_outside_the_catalog_gets_nothing() -> None:

@@ -2,13 +2,14 @@ import pytest
 
 from tests.support.reviewed import reviewed, through_the_relay
 from tests.support.schema import GROUP
-from trueplan.family.fate import Deletion, Deletions
+from trueplan.analysis.delete_effects import Deletion, Deletions
+from trueplan.hooks.rule import EditContext
 from trueplan.model.change import Action, Change
+from trueplan.model.edits import edited
 from trueplan.model.finding import Respelled, Severity
 from trueplan.model.provider import ProviderConfig
 from trueplan.model.values import UNKNOWN
 from trueplan.rules.id_spelling import IdSpelling
-from trueplan.rules.scene import Scene, edited
 
 A, B = (f"{GROUP}/providers/Microsoft.Network/virtualNetworks/{name}" for name in "ab")
 ROLE = "/providers/Microsoft.Authorization/roleDefinitions/acdd72a7-3385-48ef-bd42-f606fba81ae7"
@@ -16,9 +17,9 @@ COSMOS = f"{GROUP}/providers/Microsoft.DocumentDB/databaseAccounts/account"
 SUBSCRIPTION = GROUP.removesuffix("/resourceGroups/rg")
 
 
-def corrected(before, config, resource_type="azurerm_thing", **scene):
+def corrected(before, config, resource_type="azurerm_thing", **edit_context):
     change = Change(resource_type, Action.UPDATE, before, config)
-    return edited(config, IdSpelling().edits(change, config, Scene(**scene)))
+    return edited(config, IdSpelling().plan_edits(change, config, EditContext(**edit_context)))
 
 
 @pytest.mark.parametrize(

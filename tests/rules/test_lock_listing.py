@@ -3,8 +3,8 @@
 import pytest
 
 from tests.support.locked import GROUP, HOME, deleted, lock
+from tests.support.reviewed import review_context
 from trueplan.azure.reader import Reader
-from trueplan.model.context import Context
 from trueplan.model.plan import Plan
 from trueplan.model.provider import ProviderConfig
 from trueplan.rules.lock_conflict import LockConflict
@@ -17,7 +17,9 @@ def review(sandbox):
 
     def run(*changes):
         plan = Plan(list(changes), {each.provider_key: ProviderConfig({}) for each in changes})
-        return list(LockConflict().review(plan, Context(azure=Reader(), environment=sandbox.environment())))
+        return list(
+            LockConflict().review(plan, review_context(azure=Reader(), environment=sandbox.environment()))
+        )
 
     return run
 

@@ -3,15 +3,15 @@ import pytest
 from tests.support import kin
 from tests.support.kin import corrected, planned, replaced, review, verdicts
 from tests.support.plan_json import document, encoded, entry, stored
-from trueplan.family.planned import deletions_in
+from tests.support.reviewed import review_context
+from trueplan.analysis.planned import deletions_in
 from trueplan.model.change import Action
-from trueplan.model.context import Context
 from trueplan.model.finding import LostWith
 from trueplan.model.plan import Plan
+from trueplan.model.settings import Settings, Waiver
 from trueplan.model.values import UNKNOWN
-from trueplan.review.reader import read_plan
-from trueplan.rules.lost_child import LostChild
-from trueplan.settings import Settings, Waiver
+from trueplan.planfile.reader import read_plan
+from trueplan.rules.lost_child.replacement import replaced_parent
 
 ERROR, WARNING, NOTE = (f"lost-child {each}" for each in ("error", "warning", "note"))
 
@@ -24,10 +24,7 @@ def family():
 
 def is_replaced_live(child, *others, provider=None):
     plan = Plan(list(others), {"azurerm": provider or kin.features()})
-    return (
-        LostChild().replaced_parent(child, deletions_in(plan, Context(provider_version=(4, 74, 0))))
-        is not None
-    )
+    return replaced_parent(child, deletions_in(plan, review_context(provider_version=(4, 74, 0)))) is not None
 
 
 def test_a_stock_plan_loses_a_tree_of_children():

@@ -1,11 +1,10 @@
 import pytest
 
-from tests.support.reviewed import reviewed
+from tests.support.reviewed import review_context, reviewed
 from trueplan.model.change import Action, Change
-from trueplan.model.context import Context
 from trueplan.model.finding import Severity
 from trueplan.model.values import UNKNOWN
-from trueplan.rules.needless_delete import NeedlessDelete, needless_deletes
+from trueplan.rules.needless_delete import NeedlessDelete, prior_for_update
 
 OLD = (3, 62, 1)
 
@@ -17,6 +16,10 @@ def replica(location, *, zoned=False, **tags):
 STORED = [replica("eastus"), replica("northeurope"), replica("westus")]
 
 
+def needless_deletes(change, context):
+    return [call.path for call in NeedlessDelete().hidden_calls(None, change, context)]
+
+
 def update(planned):
     before = {"id": "/registry", "georeplications": STORED}
     return Change("azurerm_container_registry", Action.UPDATE, before, {"georeplications": planned})
@@ -26,7 +29,7 @@ TAGGED = update([replica("East US", a="b"), replica("northeurope", zoned=True)])
 
 
 def test_only_replicas_that_must_be_deleted_are_shown_to_the_provider():
-    assert NeedlessDelete().prior_for_update(TAGGED, OLD)["georeplications"] == STORED[1:]
+    assert prior_for_update(TAGGED, OLD)["georeplications"] == STORED[1:]
 
 
 @pytest.mark.parametrize(
@@ -41,12 +44,12 @@ def test_only_replicas_that_must_be_deleted_are_shown_to_the_provider():
     ],
 )
 def test_only_affected_versions_are_corrected(version, affected):
-    assert (NeedlessDelete().prior_for_update(TAGGED, version) is not None) is affected
+    assert (prior_for_update(TAGGED, version) is not None) is affected
 
 
 @pytest.mark.parametrize("planned", [STORED, []], ids=["unchanged", "all-removed"])
 def test_nothing_is_hidden_or_said_if_no_delete_is_needless(planned):
-    assert NeedlessDelete().prior_for_update(update(planned), OLD) is None
+    assert prior_for_update(update(planned), OLD) is None
     assert reviewed(NeedlessDelete, update(planned), provider_version=OLD) == []
 
 
@@ -66,5 +69,5 @@ def test_the_finding_says_as_much_as_is_known(change, context, severity, words):
 
 
 def test_other_rules_learn_of_the_deletes_only_if_they_will_happen():
-    assert needless_deletes(TAGGED, Context(provider_version=OLD)) == ["/registry/replications/eastus"]
-    assert needless_deletes(TAGGED, Context(provider_version=OLD, wrapped=True)) == []
+    assert needless_deletes(TAGGED, review_context(provider_version=OLD)) == ["/registry/replications/eastus"]
+    assert needless_deletes(TAGGED, review_context(provider_version=OLD, wrapped=True)) == []

@@ -1,19 +1,14 @@
 import pytest
 
-from tests.support.reviewed import reviewed, through_the_relay
+from tests.support.reviewed import review_context, reviewed, through_the_relay
 from trueplan.catalog.registration import automatic_namespaces
 from trueplan.model.change import Action, Change
-from trueplan.model.context import Context
 from trueplan.model.finding import Severity
 from trueplan.model.plan import Plan
 from trueplan.model.provider import ProviderConfig
 from trueplan.model.values import UNKNOWN
-from trueplan.rules.registration_clash import (
-    REGISTRATION_TYPE,
-    RegistrationClash,
-    record_after_write,
-    with_own_features,
-)
+from trueplan.rules.registration_clash import REGISTRATION_TYPE, RegistrationClash
+from trueplan.rules.registration_clash.record import record_after_write, with_own_features
 
 LATEST = (4, 74, 0)
 SAAS, FACTORY = "Microsoft.SaaS", "Microsoft.DataFactory"
@@ -29,7 +24,7 @@ def change(action, before=None, after=None):
 
 def said(registration, version=LATEST, **context):
     plan = Plan([registration], {"": ProviderConfig({})})
-    findings = RegistrationClash().review(plan, Context(provider_version=version, **context))
+    findings = RegistrationClash().review(plan, review_context(provider_version=version, **context))
     return " ".join(f"{each.severity}: {each.message}" for each in findings)
 
 

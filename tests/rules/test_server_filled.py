@@ -2,14 +2,15 @@ import pytest
 
 from tests.support.reviewed import reviewed, through_the_relay
 from tests.support.schema import GROUP
+from trueplan.hooks.rule import EditContext
 from trueplan.model.change import Action, Change
+from trueplan.model.edits import edited
 from trueplan.model.finding import Filled, Severity
+from trueplan.model.settings import Keep, Settings
 from trueplan.model.values import UNKNOWN
-from trueplan.rules.provenance import disowned, learned
-from trueplan.rules.scene import Scene, edited
 from trueplan.rules.server_filled import ServerFilled
-from trueplan.rules.unset import unset_values
-from trueplan.settings import Keep, Settings
+from trueplan.rules.server_filled.record import drop_configured, record_after_apply
+from trueplan.rules.server_filled.unset import unset_values
 
 TYPE, ENVIRONMENT = "azurerm_thing", "azurerm_container_app_environment"
 NAME = "infrastructure_resource_group_name"
@@ -20,16 +21,21 @@ APPS = {"name": "apps", "workload_profile": PROFILE, "infrastructure_subnet_id":
 def corrected(before, config, record=None, *keep, resource_type=TYPE, planned=None):
     change = Change(resource_type, Action.UPDATE, before, planned or config, config=config)
     return edited(
-        config, ServerFilled().edits(change, config, Scene(Settings(keep=keep), record=record or {}))
+        config,
+        ServerFilled().plan_edits(change, config, EditContext(Settings(keep=keep), record=record or {})),
     )
 
 
 def after_create(config, result, planned=None, resource_type=TYPE):
-    return learned(Change(resource_type, Action.CREATE, None, planned or config, config=config), {}, result)
+    return record_after_apply(
+        Change(resource_type, Action.CREATE, None, planned or config, config=config), {}, result
+    )
 
 
 def after_update(record, before, config, result, planned=None):
-    return learned(Change(TYPE, Action.UPDATE, before, planned or config, config=config), record, result)
+    return record_after_apply(
+        Change(TYPE, Action.UPDATE, before, planned or config, config=config), record, result
+    )
 
 
 @pytest.mark.parametrize(
@@ -128,9 +134,9 @@ def test_a_forbidden_kind_is_neither_learned_nor_honoured_but_can_be_listed(case
 
     assert list(after_create(config, state, **options)["filled"]) == ['ip_tags["usage"]']
     assert corrected(state, config, old, **options) == {**state, name: configured}
-    assert list(disowned(Change(kind, Action.UPDATE, state, planned, config=config), old)["filled"]) == [
-        'ip_tags["usage"]'
-    ]
+    assert list(
+        drop_configured(Change(kind, Action.UPDATE, state, planned, config=config), old)["filled"]
+    ) == ['ip_tags["usage"]']
     assert corrected(state, config, None, *listed, **options) == state
 
 
@@ -165,7 +171,9 @@ def test_setting_a_value_ends_its_record(configured):
     state = {"value": "azure"}
     record = after_create({"value": None}, state)
 
-    assert disowned(Change(TYPE, Action.UPDATE, state, state, config={"value": configured}), record) == {}
+    assert (
+        drop_configured(Change(TYPE, Action.UPDATE, state, state, config={"value": configured}), record) == {}
+    )
 
 
 def test_keep_takes_keys_by_pattern_in_any_case_and_the_configuration_wins():
@@ -190,7 +198,7 @@ def test_the_catalog_explains_only_azures_own_name_in_azures_own_conditions():
 
 
 def test_the_catalog_yields_to_a_record_of_what_the_configuration_set():
-    named = disowned(Change(ENVIRONMENT, Action.UPDATE, APPS, APPS, config=APPS), {})
+    named = drop_configured(Change(ENVIRONMENT, Action.UPDATE, APPS, APPS, config=APPS), {})
     unnamed = {**APPS, NAME: None}
     bare = {**unnamed, "workload_profile": []}
 

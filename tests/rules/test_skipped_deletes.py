@@ -6,19 +6,20 @@ import pytest
 
 from tests.support import kin
 from tests.support.kin import corrected, replaced, review, verdicts
+from tests.support.reviewed import review_context
+from trueplan.analysis.deletions import DeletionAnalysis
+from trueplan.analysis.skipped_deletes import skipped_in
+from trueplan.engine.state import State
 from trueplan.errors import UserError
-from trueplan.family.survey import Survey
-from trueplan.model.context import Context
+from trueplan.hooks.command import Command
 from trueplan.model.plan import Plan
 from trueplan.model.values import UNKNOWN
-from trueplan.rules.kin import takeover
-from trueplan.rules.kin.progress import Progress
-from trueplan.rules.kin.recovery import Recovery
-from trueplan.rules.kin.skipped import skipped_in
-from trueplan.state import State
+from trueplan.rules.lost_child import takeover
+from trueplan.rules.lost_child.progress import Progress
+from trueplan.rules.lost_child.recovery import Recovery
 
 SHIELD = f"{kin.GROUP}/providers/Microsoft.Network/networkSecurityGroups/shield"
-SAVED = Context(wrapped=True)
+SAVED = review_context(wrapped=True)
 
 
 def association(subnet, *needs):
@@ -32,7 +33,7 @@ def network_family():
 
 
 def inferred(*changes):
-    return skipped_in(Survey(Plan(list(changes)), SAVED))
+    return skipped_in(DeletionAnalysis(Plan(list(changes)), SAVED))
 
 
 @pytest.mark.parametrize(
@@ -156,7 +157,9 @@ class Unwritable:
 def test_import_blocks_stay_until_their_own_state_has_the_children(tmp_path):
     network, subnet = network_family()
     storage, said = Unwritable(state_with(network, subnet)), []
-    recovery = Recovery(storage, [tmp_path / "missing", tmp_path], lambda *parts: said.append(parts))
+    recovery = Recovery(
+        "lost-child", Command(storage, [tmp_path / "missing", tmp_path], lambda *parts: said.append(parts))
+    )
     block = f'import {{\n  to = {subnet.address}\n  id = "{subnet.id}"\n}}\n'
 
     def reminder(*changes, lineage="one"):
@@ -183,6 +186,8 @@ def test_a_damaged_file_of_import_blocks_is_named_and_kept(tmp_path):
     file, said = tmp_path / "trueplan-imports-a.txt", []
     file.write_bytes(b"\xff")
 
-    Recovery(Unwritable(state_with()), [tmp_path], lambda text, _: said.append(text)).remind(None)
+    Recovery(
+        "lost-child", Command(Unwritable(state_with()), [tmp_path], lambda text, _: said.append(text))
+    ).remind(None)
 
     assert str(file) in said[0] and file.exists()

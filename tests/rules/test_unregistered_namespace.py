@@ -1,8 +1,8 @@
 import pytest
 
 from tests.support.locked import AWAY, GROUP, HOME, NETWORK, FakeAzure, created, deleted, planned
+from tests.support.reviewed import review_context
 from trueplan.model.change import Action
-from trueplan.model.context import Context
 from trueplan.model.plan import Plan
 from trueplan.model.provider import ProviderConfig
 from trueplan.model.values import UNKNOWN
@@ -15,7 +15,7 @@ NONE = {"resource_provider_registrations": "none"}
 
 def review(*changes, azure, provider=None, version=(4, 74, 0), refreshed=True):
     providers = {"": ProviderConfig(provider or {}), "away": ProviderConfig({"subscription_id": AWAY})}
-    context = Context(provider_version=version, azure=azure, environment={}, refreshed=refreshed)
+    context = review_context(provider_version=version, azure=azure, environment={}, refreshed=refreshed)
     return list(UnregisteredNamespace().review(Plan(list(changes), providers), context))
 
 

@@ -15,7 +15,7 @@ from trueplan.emulator.store import MemoryStore
 METADATA = "/metadata/endpoints?api-version=2022-09-01"
 
 
-def through(proxy_url, certificate, url):
+def select(proxy_url, certificate, url):
     with requests.Session() as session:
         session.trust_env = False
         return session.get(
@@ -26,7 +26,7 @@ def through(proxy_url, certificate, url):
 @pytest.mark.parametrize("secure", [True, False], ids=["https", "http"])
 def test_a_request_for_another_server_is_refused_and_never_reaches_it(sandbox, secure):
     with serving(trustme.CA() if secure else None) as other:
-        answer = through(sandbox.proxy_url, sandbox.certificate, f"{other.url}/anything")
+        answer = select(sandbox.proxy_url, sandbox.certificate, f"{other.url}/anything")
 
     assert (answer.status_code, answer.json()["error"]["code"]) == (403, "HostNotServed")
     assert "NO_PROXY" in answer.text
@@ -39,11 +39,11 @@ def test_with_a_password_the_port_serves_nobody_else():
     server, url = gateway.server, gateway.cloud.url
     address = server.proxy_url.rpartition("@")[2]
     try:
-        assert through(server.proxy_url, server.certificate, url + METADATA).json()["resourceManager"] == url
+        assert select(server.proxy_url, server.certificate, url + METADATA).json()["resourceManager"] == url
         for stranger in (f"http://{address}", f"http://trueplan:wrong@{address}"):
             with pytest.raises(requests.exceptions.ProxyError, match="407"):
-                through(stranger, server.certificate, url + METADATA)
-            assert through(stranger, False, url.replace("https", "http") + METADATA).status_code == 407
+                select(stranger, server.certificate, url + METADATA)
+            assert select(stranger, False, url.replace("https", "http") + METADATA).status_code == 407
     finally:
         gateway.close()
 
@@ -54,7 +54,7 @@ def test_a_malformed_connect_is_refused_and_the_proxy_goes_on(sandbox, target):
         connection.sendall(b"CONNECT " + target + b" HTTP/1.1\r\n\r\n")
         assert connection.recv(1000).startswith(b"HTTP/1.1 400")
 
-    assert through(sandbox.proxy_url, sandbox.certificate, sandbox.url + METADATA).ok
+    assert select(sandbox.proxy_url, sandbox.certificate, sandbox.url + METADATA).ok
 
 
 def test_the_environment_sends_only_the_sandboxs_own_hosts_to_the_proxy(sandbox, monkeypatch):

@@ -1,14 +1,19 @@
 """Calls of the plugin protocol, and a stand-in for the provider that answers them."""
 
-from trueplan.family.fate import Deletions
+from types import SimpleNamespace
+
+from trueplan.hooks.journal import PlanJournal
+from trueplan.hooks.options import RelayOptions
 from trueplan.model.provider import ProviderConfig
-from trueplan.plugin import codec, messages
-from trueplan.plugin.applying import Applier
-from trueplan.plugin.journal import Journal
-from trueplan.plugin.planning import Planner
-from trueplan.plugin.private import with_kept, with_record
-from trueplan.plugin.stage import Stage
-from trueplan.settings import Settings
+from trueplan.model.settings import Settings
+from trueplan.protocol import codec, messages, methods
+from trueplan.protocol.interceptor import Call
+from trueplan.protocol.private import with_mark, with_record
+from trueplan.protocol.transport.calls import UNAVAILABLE, CallError
+from trueplan.relay.chain import Chain
+from trueplan.relay.corrections import corrections
+from trueplan.relay.keeping import KEPT_MARK
+from trueplan.rules import load_rules
 
 # Field 99, which no release of the protocol has. It comes first, where protobuf would not write it.
 LATER_FIELD = b"\x9a\x06\x05later"
@@ -16,73 +21,88 @@ PRIVATE = b'{"schema_version":"1"}'
 
 
 def request(resource_type, before, target, *, config=None, record=None, kept=()):
-    message = messages.new(
-        "ChangeRequest", type_name=resource_type, private=with_record(PRIVATE, record or {})
+    """The request of a plan or of an apply: the two number their fields alike."""
+    message = messages.ApplyRequest(
+        type_name=resource_type,
+        prior_state=codec.encoded(before),
+        planned_state=codec.encoded(target),
+        config=codec.encoded(config or target),
+        planned_private=with_mark(with_record(PRIVATE, record or {}), KEPT_MARK, sorted(kept) or None),
     )
-    if kept:
-        message.private = with_kept(message.private, set(kept))
-    codec.encode(message.prior, before)
-    codec.encode(message.target, target)
-    codec.encode(message.config, config or target)
-    return LATER_FIELD + messages.dump(message)
+    return LATER_FIELD + message.SerializeToString()
 
 
 def state_in(kind, answer):
-    return codec.decode(messages.parse(kind, answer).state)
+    response = getattr(messages, kind).FromString(answer)
+    return codec.decode(response.planned_state if kind == "PlanResponse" else response.new_state)
+
+
+class FakeProvider:
+    """A configured provider whose client answers our own calls with `answer(method, request)`."""
+
+    def __init__(self, answer, values=None):
+        self.config = ProviderConfig(values or {}, {})
+        self.client = SimpleNamespace(call=lambda method, data, **_: answer(method, data))
 
 
 class Bench:
-    """A planner and an applier in front of a provider that plans and stores what it is given."""
+    """The relay's chain with every rule, in front of a provider that plans and stores what it is given."""
 
-    def __init__(self, settings=None, *, version=(4, 74, 0), forcing=(), legacy=True, **stage):
-        stage = Stage(settings or Settings(), version, **stage)
-        self.journal, self.deletions = Journal(), Deletions()
-        self._planner = Planner(stage, self.journal, self.deletions)
-        self._applier = Applier(stage, self.journal, self.deletions)
+    def __init__(self, settings=None, *, version=(4, 74, 0), forcing=(), legacy=True, rules=None, **options):
+        self.journal = PlanJournal()
+        self.deletions = self.journal.deletions
+        options = RelayOptions(settings or Settings(), version, **options)
+        self._chain = Chain(corrections(rules or load_rules(), options, self.journal))
+        self._provider = FakeProvider(lambda _, data: self._read(data))
         self._forcing, self._legacy = forcing, legacy
         self.received, self.answered = [], []
 
     def plan(self, data, *, refuses=lambda planned: False, computes=None):
         def send(sent):
-            asked = messages.parse("ChangeRequest", sent)
-            response = messages.new("PlanResponse", state=asked.target, private=PRIVATE, legacy=self._legacy)
-            if computes:
-                codec.encode(response.state, codec.decode(asked.target) | computes)
-            for name in self._forcing:
-                response.requires_replace.add().steps.add(name=name)
-            return self._answer(sent, response, failed=refuses(codec.decode(asked.target)))
+            proposed = codec.decode(messages.PlanRequest.FromString(sent).proposed_new_state)
+            response = messages.PlanResponse(
+                planned_state=codec.encoded(proposed | computes if computes else proposed),
+                requires_replace=[
+                    messages.AttributePath(steps=[messages.Step(attribute_name=name)])
+                    for name in self._forcing
+                ],
+                planned_private=PRIVATE,
+                legacy_type_system=self._legacy,
+            )
+            return self._answer(sent, response, failed=refuses(proposed))
 
-        return self._planner.plan(ProviderConfig({}, {}), send, data)
+        return self._chain.run(Call(methods.PLAN, data, self._provider), send)
 
     def apply(self, data, *, result=None, failed=False, read=None):
         def send(sent):
-            asked = messages.parse("ChangeRequest", sent)
-            response = messages.new("ApplyResponse", state=asked.target, private=PRIVATE, legacy=self._legacy)
-            if result is not None:
-                codec.encode(response.state, result)
+            planned = messages.ApplyRequest.FromString(sent).planned_state
+            response = messages.ApplyResponse(
+                new_state=planned if result is None else codec.encoded(result),
+                private=PRIVATE,
+                legacy_type_system=self._legacy,
+            )
             return self._answer(sent, response, failed=failed)
 
-        return self._applier.apply(ProviderConfig({}, {}), send, data, read)
+        self._read = read or failing_read
+        return self._chain.run(Call(methods.APPLY, data, self._provider), send)
 
     def last(self, field):
-        """A value in the last request that the provider got."""
-        return codec.decode(getattr(messages.parse("ChangeRequest", self.received[-1]), field))
+        """A value in the last request that the provider got, by its name in an ApplyRequest."""
+        return codec.decode(getattr(messages.ApplyRequest.FromString(self.received[-1]), field))
 
     def _answer(self, sent, response, *, failed):
         if failed:
-            response.diagnostics.add(severity=messages.ERROR, summary="refused")
+            messages.add_diagnostic(response, messages.ERROR, "refused", "")
         self.received.append(sent)
-        self.answered.append(LATER_FIELD + messages.dump(response))
+        self.answered.append(LATER_FIELD + response.SerializeToString())
         return self.answered[-1]
 
 
 def reader(*states):
     """A ReadResource that answers with each of these in turn."""
     remaining = list(states)
+    return lambda _: messages.ReadResponse(new_state=codec.encoded(remaining.pop(0))).SerializeToString()
 
-    def read(_):
-        response = messages.new("ReadResponse")
-        codec.encode(response.state, remaining.pop(0))
-        return messages.dump(response)
 
-    return read
+def failing_read(_):
+    raise CallError.of(UNAVAILABLE, "the provider has ended")

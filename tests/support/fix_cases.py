@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tests.support.folders import write_files
+from tests.support.reviewed import review_context
 from trueplan.fix import patch
 from trueplan.fix.propose import propose
 from trueplan.hcl.addresses import parse_address
 from trueplan.hcl.modules import Configuration
 from trueplan.model.change import Action, Change
-from trueplan.model.context import Context
 from trueplan.model.plan import Plan
+from trueplan.model.settings import Settings
 from trueplan.model.values import UNKNOWN
-from trueplan.settings import Settings
 
 GROUP = "/subscriptions/00000000-0000-4000-8000-000000000001/resourceGroups/rg"
 
@@ -28,7 +28,7 @@ class Fixed:
 def fix(root: Path, files: dict[str, str], changes: list[Change], *, keep=(), uncertain=False) -> Fixed:
     """Also checks that a second run changes nothing."""
     write_files(root, files)
-    context = Context(Settings(keep=keep), provider_version=(4, 59, 0))
+    context = review_context(Settings(keep=keep), provider_version=(4, 59, 0))
     proposal = propose(Plan(changes), Configuration(root), context, uncertain=uncertain)
     patches = patch.patches(proposal.edits)
     patch.write(patches)

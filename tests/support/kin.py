@@ -3,8 +3,8 @@
 from collections import defaultdict
 from dataclasses import replace
 
+from tests.support.reviewed import review_context
 from trueplan.model.change import Action, Change
-from trueplan.model.context import Context
 from trueplan.model.plan import Plan
 from trueplan.model.provider import ProviderConfig
 from trueplan.model.values import UNKNOWN
@@ -108,7 +108,7 @@ def features(**switches):
 UNGUARDED = features(resource_group__prevent_deletion_if_contains_resources=False)
 
 
-class Witness:
+class JournalView:
     def __init__(self, asked):
         self._asked = set(asked)
 
@@ -138,8 +138,8 @@ def review(*changes, provider=None, asked=None, dragged=(), version=(4, 74, 0), 
     if asked is not None:
         ours = [each for each in (*asked, *dragged) if each.reason != "replace_by_request"]
         second = Plan([_left_alone(each) if each in ours else each for each in changes])
-        context = {"uncorrected": lambda: second, "witness": Witness(asked), "wrapped": True} | context
-    findings = judge(plan, Context(provider_version=version, **context))
+        context = {"uncorrected": lambda: second, "journal": JournalView(asked), "wrapped": True} | context
+    findings = judge(plan, review_context(provider_version=version, **context))
     return [each for each in findings if each.rule in ("lost-child", "blocked-delete")]
 
 

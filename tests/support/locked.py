@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from tests.support.reviewed import review_context
 from trueplan.model.change import Action, Change
-from trueplan.model.context import Context, NotCheckedError
+from trueplan.model.context import NotCheckedError
 from trueplan.model.finding import Finding
 from trueplan.model.plan import Plan
 from trueplan.model.provider import ProviderConfig
@@ -80,7 +81,7 @@ def lock(level="CanNotDelete", scope=GROUP, action=Action.NO_OP, *, label="keep"
 
 def findings(*changes: Change, subscription=HOME, **context) -> list[Finding]:
     plan = Plan(list(changes), {"": ProviderConfig({"subscription_id": subscription})})
-    return list(LockConflict().review(plan, Context(**{"provider_version": (4, 74, 0), **context})))
+    return list(LockConflict().review(plan, review_context(**{"provider_version": (4, 74, 0), **context})))
 
 
 def severities(*changes: Change, **context) -> list[str]:

@@ -1,14 +1,19 @@
 """One rule's findings on a few changes."""
 
-from trueplan.model.context import Context
+from trueplan.hooks.journal import PlanJournal
+from trueplan.hooks.rule import ReviewContext
 from trueplan.model.plan import Plan
-from trueplan.plugin.journal import Journal
+from trueplan.rules import load_rules
+
+
+def review_context(*arguments, **named):
+    return ReviewContext(*arguments, rules=load_rules(), **named)
 
 
 def reviewed(rule, *changes, **context):
-    return list(rule().review(Plan(list(changes)), Context(**context)))
+    return list(rule().review(Plan(list(changes)), review_context(**context)))
 
 
 def through_the_relay(change, record=None):
     """The context of a plan that trueplan made."""
-    return {"wrapped": True, "witness": Journal(records={(change.type, change.id): record or {}})}
+    return {"wrapped": True, "journal": PlanJournal(records={(change.type, change.id): record or {}})}

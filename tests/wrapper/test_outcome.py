@@ -7,13 +7,13 @@ from tests.support.environment import forget_settings
 from tests.support.programs import call, echoing_engine
 from trueplan.engine.arguments import parse_invocation
 from trueplan.errors import UserError
+from trueplan.hooks.journal import Correction, PlanJournal
 from trueplan.model.change import Action, Change
 from trueplan.model.finding import Filled, Finding, LostWith, Severity
 from trueplan.model.plan import Plan
-from trueplan.plugin.journal import Correction, Journal
-from trueplan.settings import Settings
+from trueplan.model.settings import Settings
 from trueplan.wrapper.outcome import Outcome, tell_uncorrected
-from trueplan.wrapper.prospects import Uncorrected
+from trueplan.wrapper.relay_check import Uncorrected
 from trueplan.wrapper.reports import UNFINISHED
 
 TYPE = "azurerm_resource_group"
@@ -42,7 +42,7 @@ def finish(outcome):
 
 
 def kept(*names):
-    journal = Journal()
+    journal = PlanJournal()
     for name in names:
         journal.note(Correction("server-filled", TYPE, f"{GROUPS}/{name}", "kept a value"))
     return journal
@@ -58,7 +58,7 @@ def created(name, address):
 
 def test_a_plan_without_changes_is_clean_and_adds_no_summary(capsys):
     outcome = start()
-    outcome.tell_corrections(Journal())
+    outcome.tell_corrections(PlanJournal())
     assert finish(outcome)["summary"]["clean"] == 1
     assert not SUMMARY.exists()
     assert capsys.readouterr() == ("", "")
@@ -88,14 +88,14 @@ def test_an_earlier_report_outlasts_no_run(tmp_path, arguments, environment):
 
 def test_a_plan_whose_review_did_not_end_is_not_clean():
     outcome = start()
-    outcome.tell_corrections(Journal(), Plan([]))
+    outcome.tell_corrections(PlanJournal(), Plan([]))
     assert finish(outcome)["summary"]["failed"] == 1
     assert "Could not check" in SUMMARY.read_text()
 
 
 def test_a_command_without_a_plan_says_so():
     outcome = start("refresh")
-    outcome.tell_corrections(Journal())
+    outcome.tell_corrections(PlanJournal())
     assert "`refresh` saves no plan" in finish(outcome)["plans"][0]["unchecked"][0]
 
 
@@ -211,7 +211,7 @@ def test_report_only_blocks_nothing_and_says_what_it_would_have_done(capsys, rul
 
 
 def test_a_kept_key_is_named_unless_the_plan_marks_its_map_as_sensitive(capsys):
-    journal = Journal()
+    journal = PlanJournal()
     for name in "ab":
         journal.note(
             Correction("server-filled", TYPE, f"{GROUPS}/{name}", "kept in tags", False, "tags", name)

@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
+from trueplan.arm.ids import fold, is_guid
 from trueplan.azure.deadline import Deadline, OutOfTimeError
 from trueplan.azure.identity import Arguments, AzureCli, identity_of
-from trueplan.azure.ids import fold, is_guid
 from trueplan.model.context import Answer, NotCheckedError, Read
 from trueplan.model.provider import ProviderConfig
 from trueplan.model.values import Values, get

@@ -1,14 +1,18 @@
 """What the provider really does during some updates in place."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct, convert
 
 from trueplan.catalog.files import read_toml
-from trueplan.catalog.hidden_conditions import PLACEHOLDER, Condition, attributes_in, flattened
 
+# The first key is the word; any others are its operands.
+Condition = dict[str, Any]
+
+PLACEHOLDER = re.compile(r"\{([\w.]+)\}")
 ANY_ATTRIBUTE = "*"
 # Stands for the element itself in a list of strings.
 ELEMENT = "value"
@@ -113,6 +117,26 @@ def mentions() -> Iterator[tuple[str, str | None]]:
             for resource_type in entry.types:
                 yield resource_type, None
                 yield from ((resource_type, attribute) for attribute in _attributes(case, conditions))
+
+
+def flattened(condition: Condition) -> Iterator[Condition]:
+    """The conditions inside `not`, `any` and `all`, or else the condition itself."""
+    inner = [condition["not"]] if "not" in condition else condition.get("any") or condition.get("all")
+    if inner:
+        for each in inner:
+            yield from flattened(each)
+    else:
+        yield condition
+
+
+def attributes_in(condition: Condition) -> list[str]:
+    """The attributes of the updated resource that a flattened condition names."""
+    word, operand = next(iter(condition.items()))
+    if word == "held_by":
+        return PLACEHOLDER.findall(condition["id"])
+    if word == "swapped":
+        return list(operand)
+    return [operand] if word in ("before", "after", "changed", "grows", "same_length") else []
 
 
 def _attributes(case: Case, conditions: list[Condition]) -> list[str]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from trueplan.cli.options import Parser, folder, version
 from trueplan.errors import UserError
 from trueplan.model.finding import Severity
+from trueplan.planfile.errors import no_plans
 from trueplan.report import FORMATS, Result, render
 from trueplan.report.console import encodable, wants_colour
 from trueplan.report.plain import plain
@@ -18,7 +19,6 @@ from trueplan.review.discovery import Candidate, candidates, folders
 from trueplan.review.judge import descriptions
 from trueplan.review.merging import merge
 from trueplan.review.offline import review
-from trueplan.review.refusals import no_plans
 from trueplan.review.reported import folder_of
 from trueplan.review.root_modules import root_modules
 from trueplan.review.unused_waivers import unused_waivers

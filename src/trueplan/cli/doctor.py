@@ -14,10 +14,11 @@ from trueplan.engine.find import ENGINE_NAMES, Engine, find_engine, is_trueplan
 from trueplan.engine.handover import cannot_start, leave_outer_run
 from trueplan.engine.lockfile import read_locked
 from trueplan.errors import UserError
+from trueplan.model.settings import Settings
 from trueplan.report.console import printable
-from trueplan.settings import CORRECTING_RULES, RULE_NAMES, Settings
+from trueplan.rules import load_rules, rule_names
 from trueplan.settings_file import FILE_NAME, find_settings_file, load_settings
-from trueplan.wrapper.prospects import Uncorrected, assess
+from trueplan.wrapper.relay_check import Uncorrected, assess
 from trueplan.wrapper.reports import report_target, summary_file
 
 _VERSION_SECONDS = 60
@@ -97,7 +98,7 @@ def _settings(root: Path) -> Iterator[Row]:
             "Report-only is on, so plans are reviewed but neither corrected nor blocked.",
             f"To end it, unset TRUEPLAN_REPORT_ONLY and remove report_only from {FILE_NAME}.",
         )
-    if not any(map(settings.enabled, CORRECTING_RULES)):
+    if not any(rule.corrects and settings.enabled(rule.name) for rule in load_rules()):
         raise UserError(
             "Every rule that corrects is switched off.", f"See TRUEPLAN_DISABLE, and [rules] in {FILE_NAME}."
         )
@@ -109,7 +110,7 @@ def _describe(settings: Settings) -> Iterator[str]:
             yield f"{name}={value}"
     if not settings.levels:
         yield "all rules are on, at their own severities"
-    yield from (f"{rule}: {settings.levels[rule]}" for rule in RULE_NAMES if rule in settings.levels)
+    yield from (f"{rule}: {settings.levels[rule]}" for rule in rule_names() if rule in settings.levels)
     yield from (f"waives {each.rule} on {each.address}: {each.reason}" for each in settings.waivers)
     for keep in settings.keep:
         keys = f" ({', '.join(keep.keys)})" if keep.keys else ""

@@ -4,7 +4,7 @@ import inspect
 
 from trueplan.cli.options import Parser
 from trueplan.errors import UserError
-from trueplan.rules import RULES
+from trueplan.rules import load_rules
 from trueplan.settings_file import suggest
 
 
@@ -12,7 +12,7 @@ def run(arguments: list[str]) -> int:
     parser = Parser(prog="trueplan explain", description="Say what a rule does and why.")
     parser.add_argument("rule", nargs="?", help="a rule's name; without one, list them all")
     chosen = parser.parse_args(arguments).rule
-    texts = {rule.name: inspect.getdoc(rule) or "" for rule in RULES}
+    texts = {rule.name: inspect.getdoc(rule) or "" for rule in load_rules()}
     if chosen is None:
         for name, text in texts.items():
             print(f"{name:<24}{text.splitlines()[0]}")

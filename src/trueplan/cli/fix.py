@@ -9,14 +9,15 @@ from trueplan.engine.lockfile import locked_version, read_locked
 from trueplan.errors import UserError
 from trueplan.fix import patch
 from trueplan.fix.diff import base_folder, diff
-from trueplan.fix.outcome import Advice
 from trueplan.fix.propose import propose
 from trueplan.hcl.modules import Configuration, configuration_paths
-from trueplan.model.context import Context
+from trueplan.hooks.rule import ReviewContext
+from trueplan.planfile.sources import load_plan
 from trueplan.report.plain import plain
 from trueplan.review.discovery import configuration_of
-from trueplan.review.sources import load_plan
+from trueplan.rules import load_rules
 from trueplan.settings_file import load_settings
+from trueplan.source_edits.edit import Advice
 
 
 def run(arguments: list[str]) -> int:
@@ -34,9 +35,10 @@ def run(arguments: list[str]) -> int:
             "Name the root module that the plan was made from with --dir.",
         )
     locked = read_locked(directory)
-    context = Context(
+    context = ReviewContext(
         settings=load_settings(directory),
         provider_version=options.provider_version or locked_version(directory),
+        rules=load_rules(),
     )
     # Whoever has `.tofu` files runs the engine that reads them, unless the lock file is Terraform's.
     tofu = not locked or not all(each.source.startswith("registry.terraform.io/") for each in locked)

@@ -9,7 +9,7 @@ from trueplan.toolchain import AZURERM
 
 @dataclass(frozen=True)
 class Case:
-    """A stock apply of the configuration, with the files of `earlier/` laid over it, sets the scene."""
+    """A stock apply of the configuration, with the files of `earlier/` laid over it, comes first."""
 
     name: str  # Also the rule that corrects it.
     title: str
@@ -17,7 +17,7 @@ class Case:
     command: tuple[str, ...]
     provider: str = AZURERM
     existing: Mapping[str, Mapping[str, object]] = field(default_factory=dict)  # By path in the group.
-    unregistered: tuple[str, ...] = ()  # Namespaces, before the scene is set.
+    unregistered: tuple[str, ...] = ()  # Namespaces, before the case is prepared.
     locked: bool = False  # Whether the group gets a CanNotDelete lock afterwards.
 
     @property

@@ -1,4 +1,4 @@
-"""Sets a case's scene once, then runs the stock engine and trueplan on a copy each."""
+"""Prepares a case once, then runs the stock engine and trueplan on a copy each."""
 
 import asyncio
 import contextlib

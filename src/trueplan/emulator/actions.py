@@ -4,7 +4,7 @@ import base64
 import hashlib
 from typing import TYPE_CHECKING, Any
 
-from trueplan.azure.ids import fold
+from trueplan.arm.ids import fold
 from trueplan.emulator.documents import clone, dig, fill
 from trueplan.emulator.messages import Json, Request
 from trueplan.emulator.operations import operations_for

@@ -10,7 +10,7 @@ from functools import cache
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from trueplan.azure.ids import fold
+from trueplan.arm.ids import fold
 from trueplan.emulator import services
 from trueplan.emulator.actions import usual_answer
 from trueplan.emulator.messages import Json, Request, Response

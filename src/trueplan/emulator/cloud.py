@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any
 
-from trueplan.azure.ids import fold
+from trueplan.arm.ids import fold
 from trueplan.emulator.behaviour import Behaviour, behaviour_for
 from trueplan.emulator.documents import clone, dig, fill, guid_for
 from trueplan.emulator.hosts import INVALID_SUFFIXES

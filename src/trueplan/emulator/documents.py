@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from trueplan.azure.ids import fold
+from trueplan.arm.ids import fold
 from trueplan.emulator.messages import Json
 
 T = TypeVar("T")

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote, urlencode
 
-from trueplan.azure.ids import fold
+from trueplan.arm.ids import fold
 from trueplan.emulator.cloud import Cloud
 from trueplan.emulator.messages import ArmError, Json, Request, Response
 from trueplan.emulator.paths import parent_of, resource_id, type_of

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from trueplan.azure.ids import fold
+from trueplan.arm.ids import fold
 
 Json = dict[str, Any]
 

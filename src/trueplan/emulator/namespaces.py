@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from trueplan.azure.ids import fold
+from trueplan.arm.ids import fold
 from trueplan.emulator.messages import ArmError, Json
 
 

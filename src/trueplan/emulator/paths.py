@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from trueplan.azure.ids import ResourceId, fold
+from trueplan.arm.ids import ResourceId, fold
 
 
 def resource_id(path: str) -> ResourceId:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
-from trueplan.azure.ids import fold
+from trueplan.arm.ids import fold
 from trueplan.emulator import tables
 from trueplan.emulator.documents import dig, guid_for
 from trueplan.emulator.messages import Json

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from trueplan.azure.ids import fold
+from trueplan.arm.ids import fold
 from trueplan.emulator.messages import Json, answering
 from trueplan.emulator.paths import type_of
 from trueplan.emulator.store import Store

@@ -2,7 +2,7 @@
 
 import re
 
-from trueplan.azure.ids import fold
+from trueplan.arm.ids import fold
 from trueplan.emulator.cloud import Cloud
 from trueplan.emulator.listing import page
 from trueplan.emulator.messages import ArmError, Json, Request, Response

@@ -2,7 +2,7 @@
 
 from contextlib import nullcontext
 
-from trueplan.azure.ids import fold, is_guid
+from trueplan.arm.ids import fold, is_guid
 from trueplan.emulator import registration
 from trueplan.emulator.actions import check_name, is_name_check
 from trueplan.emulator.cloud import SUBSCRIPTION, Cloud

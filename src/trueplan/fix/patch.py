@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from trueplan.errors import UserError
-from trueplan.fix.outcome import Edit
 from trueplan.hcl.expressions import Span
 from trueplan.hcl.syntax import parse
+from trueplan.source_edits.edit import SourceEdit
 
 
 class Patch(NamedTuple):
@@ -23,8 +23,8 @@ class Patch(NamedTuple):
     blocks: tuple[tuple[range, range], ...] = ()
 
 
-def patches(edits: list[Edit]) -> list[Patch]:
-    by_file: dict[Path, list[Edit]] = defaultdict(list)
+def patches(edits: list[SourceEdit]) -> list[Patch]:
+    by_file: dict[Path, list[SourceEdit]] = defaultdict(list)
     for edit in dict.fromkeys(edits):
         # A file that is a link stays one: its target is edited.
         by_file[edit.declaration.file.path.resolve()].append(edit)
@@ -32,7 +32,7 @@ def patches(edits: list[Edit]) -> list[Patch]:
     return [patch for patch in every if patch.new != patch.old]
 
 
-def _patch(path: Path, edits: list[Edit]) -> Patch:
+def _patch(path: Path, edits: list[SourceEdit]) -> Patch:
     old = edits[0].declaration.file.source
     usual = _line_end(old, b"\n")
     blocks: dict[Span, bytes] = {}

@@ -3,46 +3,35 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from trueplan.fix.ignores import Ignores
-from trueplan.fix.outcome import Advice, NoSafeEditError, Proposal
-from trueplan.fix.resources import Resources
-from trueplan.fix.spellings import Spellings
-from trueplan.fix.triggers import Triggers
 from trueplan.hcl.modules import Configuration
-from trueplan.model.context import Context
-from trueplan.model.finding import Filled, LostWith, Respelled, Severity
+from trueplan.hooks.rule import ReviewContext
+from trueplan.model.finding import Severity
 from trueplan.model.plan import Plan
-from trueplan.review.judge import judge
+from trueplan.review.judge import as_chosen, review
+from trueplan.source_edits.edit import Advice, NoSafeEditError, Proposal
+from trueplan.source_edits.resources import Resources
 
 
 def propose(
-    plan: Plan, configuration: Configuration, context: Context, *, uncertain: bool = False
+    plan: Plan, configuration: Configuration, context: ReviewContext, *, uncertain: bool = False
 ) -> Proposal:
     """With `uncertain`, what Azure only may have filled or may delete gets an edit too."""
-    # A lost child's own severity tells whether it is certain, so the user's choice must not hide it.
-    levels = {
-        rule: level
-        for rule, level in context.settings.levels.items()
-        if rule != "lost-child" or level == "off"
-    }
-    findings = judge(plan, replace(context, settings=replace(context.settings, levels=levels)))
+    found = review(plan, context)
+    chosen = [as_chosen(each, context.settings) for each in found]
     resources = Resources(plan, configuration)
-    triggers = Triggers(resources, findings, uncertain=uncertain)
-    ignores = Ignores(resources, findings, uncertain=uncertain)
-    spellings = Spellings(resources, findings)
+    fixers = {rule.name: rule.fixer(resources, chosen, uncertain=uncertain) for rule in context.rules}
 
     proposal = Proposal()
     refused: dict[tuple[str, str, str], dict[str, None]] = defaultdict(dict)
-    for finding in findings:
+    for own, finding in zip(found, chosen, strict=True):
+        if finding.waived:
+            continue
         try:
-            if isinstance(finding.detail, LostWith):
-                proposal.edits.append(triggers.edit(finding, finding.detail))
-            elif isinstance(finding.detail, Filled):
-                proposal.edits += ignores.edits(finding, finding.detail)
-            elif isinstance(finding.detail, Respelled):
-                proposal.edits.append(spellings.edit(finding, finding.detail))
-            elif finding.severity == Severity.ERROR:
+            # A rule's own severity tells whether it is certain, so the user's choice must not hide it.
+            edits = fixers[finding.rule](replace(finding, severity=own.severity))
+            if edits is None and finding.severity is Severity.ERROR:
                 raise NoSafeEditError(finding.message, finding.remedy)
+            proposal.edits += edits or []
         except NoSafeEditError as refusal:
             refused[finding.rule, refusal.reason, refusal.instead][finding.address] = None
     proposal.advice = [

@@ -25,6 +25,9 @@ class ApiCall:
     host: str = ""  # A data plane's host. Empty for Resource Manager.
     in_destroy: bool = False  # Sent to destroy the stored object, and not to create or update one.
 
+    purpose: str = ""  # Completes "Azure will refuse ...".
+    doubt: str = ""  # Why it may not be sent. Empty if it is certain to be.
+
     # Known of an observed call only.
     answered: Answered | None = None
     status: int | None = None

@@ -73,6 +73,11 @@ class Change:
         """Whether its delete waits for the updates of what depends on it. None if that is not known."""
         return self.create_first if self.action is Action.REPLACE else self.stored_create_first
 
+    @property
+    def is_replaced_on_purpose(self) -> bool:
+        """Whether a replacement was asked for, whatever the attributes say."""
+        return self.reason in ("replace_because_tainted", "replace_by_request", "replace_by_triggers")
+
     def is_sensitive(self, path: Path) -> bool:
         """Whether any part of the value at a path must not be shown."""
         return any(_masks(mask, path) for mask in self.sensitive)

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 from trueplan.model.change import Change
 from trueplan.model.plan import Plan
 from trueplan.model.provider import ProviderConfig, Version
 from trueplan.model.rehearsal import Rehearsal
+from trueplan.model.settings import Settings
 from trueplan.model.values import Values
-from trueplan.settings import Settings
+
+_T = TypeVar("_T")
 
 
 class NotCheckedError(Exception):
@@ -55,7 +57,7 @@ class AzureReader(Protocol):
         """The registration state of each namespace, by its name in lower case."""
 
 
-class Witness(Protocol):
+class JournalView(Protocol):
     """What the relay saw while the engine made this plan."""
 
     def provider_for(self, change: Change) -> ProviderConfig | None:
@@ -70,6 +72,8 @@ class Witness(Protocol):
 
 @dataclass(eq=False)
 class Context:
+    """What is known about a plan besides its changes: the settings, the run that made it, and Azure."""
+
     settings: Settings = field(default_factory=Settings)
     provider_version: Version | None = None
     # Whether the apply goes through the relay, which corrects some things only then.
@@ -79,7 +83,7 @@ class Context:
     # None in `check`, which has no credentials.
     azure: AzureReader | None = None
     # None if the plan was made elsewhere.
-    witness: Witness | None = None
+    journal: JournalView | None = None
     # The same plan without the replacements that `lost-child` added. Making it takes a second run.
     uncorrected: Callable[[], Plan] | None = None
     # The same plan with every stored resource held unchanged, or None if that fails. It takes another run.
@@ -89,9 +93,17 @@ class Context:
     # None if the plan was not rehearsed at all.
     rehearsal: Rehearsal | None = None
 
+    _shared: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def shared(self, analyse: "Callable[[Plan, Context], _T]", plan: Plan) -> _T:
+        """An analysis of the plan, made once for all rules."""
+        if (analyse, plan) not in self._shared:
+            self._shared[analyse, plan] = analyse(plan, self)
+        return cast(_T, self._shared[analyse, plan])
+
     def provider_for(self, plan: Plan, change: Change) -> ProviderConfig:
         """The provider configuration of a resource, from the best source at hand."""
-        if self.witness and (seen := self.witness.provider_for(change)):
+        if self.journal and (seen := self.journal.provider_for(change)):
             return seen
         declared = plan.providers.get(change.provider_key)
         return ProviderConfig(declared.values if declared else None, self.environment)
@@ -102,4 +114,4 @@ class Context:
 
     def has_corrected(self, rule: str) -> bool:
         """Whether the relay made this plan, with a rule's corrections on."""
-        return self.witness is not None and self.corrects(rule)
+        return self.journal is not None and self.corrects(rule)

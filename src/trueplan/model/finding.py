@@ -52,6 +52,10 @@ class Finding:
     detail: LostWith | Respelled | Filled | None = None
     # It stops harm that a correction would do, so a lowered severity does not apply to it.
     guard: bool = False
+    # The addresses that its remedy deals with too. As an error, it takes the place of guards on them.
+    explains: frozenset[str] = frozenset()
+    # It is left out if a guard on the same address says the same.
+    fallback: bool = False
     # Where the resource is declared, if the source is at hand.
     file: str | None = None
     line: int | None = None

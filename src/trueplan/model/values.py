@@ -60,13 +60,19 @@ def get(value: Any, path: Path) -> Any:
     return value
 
 
-def select(value: Any, dotted: str) -> list[Any]:
-    """Every value that `block.attribute` names, through all elements of the blocks on the way."""
-    found = [value]
-    for name in dotted.split("."):
-        holders = [item for each in found for item in (each if isinstance(each, list) else [each])]
-        found = [get(holder, (name,)) for holder in holders if holder is not None]
-    return found
+def select(value: Any, path: Path | str) -> list[Any]:
+    """Every value at a path or at `block.attribute`, through all elements of the lists on the way.
+
+    Sets have no order, so an index in a path stands for any. An unknown on the way counts as one value.
+    """
+    if isinstance(path, str):
+        path = tuple(step for name in path.split(".") for step in (0, name))
+    if not path or is_unknown(value):
+        return [value]
+    if isinstance(path[0], int):
+        items = value if isinstance(value, list) else [value]
+        return [found for item in items for found in select(item, path[1:])]
+    return select(value[path[0]], path[1:]) if isinstance(value, dict) and path[0] in value else []
 
 
 def put(value: Any, path: Path, new: Any) -> Any:
@@ -88,16 +94,3 @@ def is_map_key(path: Path) -> bool:
 def dotted(path: Path) -> str:
     """A path without its indexes, as in `ip_configuration.subnet_id`."""
     return ".".join(step for step in path if isinstance(step, str))
-
-
-def plain(value: Any) -> Any:
-    """A value without what the provider ignores: empty parts, and the order of elements."""
-    if isinstance(value, dict):
-        return {key: part for key in sorted(value) if (part := plain(value[key])) is not None} or None
-    if isinstance(value, list):
-        return sorted(map(plain, value), key=repr) or None
-    return value or None
-
-
-def differs(first: Any, second: Any) -> bool:
-    return bool(first != second and plain(first) != plain(second))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from trueplan.azure.ids import fold
+from trueplan.arm.ids import fold
 from trueplan.emulator.messages import Json
 from trueplan.emulator.store import MemoryStore
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from trueplan.azure.ids import fold
+from trueplan.arm.ids import fold
 from trueplan.emulator.cloud import Cloud
 from trueplan.emulator.documents import clone, dig
 from trueplan.emulator.listing import list_collection

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import Future
 from typing import Any
 
-from trueplan.azure.ids import fold
+from trueplan.arm.ids import fold
 from trueplan.azure.reader import TIME_LIMIT
 from trueplan.model.context import NotCheckedError
 from trueplan.rehearsal.source import Reply, Source

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from trueplan.azure.ids import fold
+from trueplan.arm.ids import fold
 from trueplan.emulator.documents import dig
 from trueplan.emulator.gateway import Gateway
 from trueplan.emulator.messages import ArmError, Json, Request, Response, answering

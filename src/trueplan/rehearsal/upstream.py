@@ -9,10 +9,10 @@ from urllib.parse import quote, urlencode, urljoin
 
 import msgspec
 
+from trueplan.arm.ids import fold
 from trueplan.azure import clouds, sign_in
 from trueplan.azure.deadline import Deadline
 from trueplan.azure.identity import Arguments, AzureCli, identity_of
-from trueplan.azure.ids import fold
 from trueplan.azure.listing import MAX_PAGES, origin
 from trueplan.azure.reader import TIME_LIMIT
 from trueplan.azure.web import Web

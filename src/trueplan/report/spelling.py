@@ -2,7 +2,7 @@
 
 from difflib import SequenceMatcher
 
-from trueplan.azure.ids import fold
+from trueplan.arm.ids import fold
 from trueplan.model.finding import Finding, Respelled
 from trueplan.report.plain import plain
 

@@ -1,1 +1,1 @@
-"""From a saved plan to changes, and from changes to findings."""
+"""The review: runs the rules over a finished plan."""

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from trueplan.review.sources import STDIN, needs_engine
+from trueplan.planfile.sources import STDIN, needs_engine
 
 SKIPPED_FOLDERS = frozenset({".git", ".terraform", ".venv", "node_modules"})
 _CONFIGURATION = (".tf", ".tf.json", ".tofu", ".tofu.json", ".terraform.lock.hcl")

@@ -3,38 +3,47 @@
 import inspect
 from dataclasses import replace
 
-from trueplan.model.context import Context
+from trueplan.hooks.failure import RuleError, attribute_errors_to
+from trueplan.hooks.rule import ReviewContext
 from trueplan.model.finding import Finding, Severity
 from trueplan.model.plan import Plan
+from trueplan.model.settings import Settings, matches
 from trueplan.quoting import toml_string
-from trueplan.rules import RULES
-from trueplan.rules.failure import RuleError, blaming
-from trueplan.settings import Settings, matches
+from trueplan.rules import load_rules
 
 
-def judge(plan: Plan, context: Context) -> list[Finding]:
-    """Raises UserError if a rule fails, except in a report-only run, which nothing may block."""
-    settings = context.settings
+def judge(plan: Plan, context: ReviewContext) -> list[Finding]:
+    """The findings that the user sees. Raises UserError if a rule fails, except in a report-only run."""
+    findings = [as_chosen(each, context.settings) for each in review(plan, context)]
+    errors = (each for each in findings if each.severity is Severity.ERROR)
+    explained = {address for each in errors for address in each.explains}
+    return [each for each in findings if not (each.guard and each.address in explained)]
+
+
+def review(plan: Plan, context: ReviewContext) -> list[Finding]:
+    """The findings of the rules that are on, at the rules' own severities."""
     findings: list[Finding] = []
-    for rule in RULES:
-        if not settings.enabled(rule.name):
+    for rule in context.rules:
+        if not context.settings.enabled(rule.name):
             continue
         try:
-            with blaming(rule.name):
-                findings += [_as_chosen(each, settings) for each in rule.review(plan, context)]
+            with attribute_errors_to(rule.name):
+                findings += list(rule.review(plan, context))
         except RuleError as error:
-            if not settings.report_only:
+            if not context.settings.report_only:
                 raise
             findings.append(Finding(rule.name, Severity.ERROR, "", error.cause, error.remedy, guard=True))
-    return findings
+    guarded = {each.address for each in findings if each.guard}
+    return [each for each in findings if not (each.fallback and each.address in guarded)]
 
 
 def descriptions() -> dict[str, str]:
     """What each rule does and why, by its name. The first line is a summary."""
-    return {rule.name: inspect.getdoc(rule) or "" for rule in RULES}
+    return {rule.name: inspect.getdoc(rule) or "" for rule in load_rules()}
 
 
-def _as_chosen(finding: Finding, settings: Settings) -> Finding:
+def as_chosen(finding: Finding, settings: Settings) -> Finding:
+    """The finding after the user's waivers and severities."""
     if finding.severity is Severity.NOTE:
         return finding
     for waiver in settings.waivers:

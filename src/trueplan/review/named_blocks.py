@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from trueplan.model.change import Action, Change
+from trueplan.model.comparison import plain
 from trueplan.model.plan import Plan
 from trueplan.model.set_change import BlockEdit, SetChange
-from trueplan.model.values import Path, Values, has_unknown, is_unknown, plain
+from trueplan.model.values import Path, Values, has_unknown, is_unknown
 
 _HIDDEN = "(sensitive)"
 _LONGEST_VALUE = 300

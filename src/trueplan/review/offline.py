@@ -2,28 +2,24 @@
 
 from pathlib import Path
 
-from trueplan.engine.lockfile import read_locked
+from trueplan.engine.lockfile import locked_version
 from trueplan.errors import UserError
-from trueplan.model.context import Context
+from trueplan.hooks.rule import ReviewContext
 from trueplan.model.plan import Plan
-from trueplan.model.provider import Version, parse_version
+from trueplan.model.provider import Version
+from trueplan.planfile.errors import UnrelatedFileError
+from trueplan.planfile.reader import collector_paused
+from trueplan.planfile.sources import display_name, plan_in, read_source
 from trueplan.report.locate import located
 from trueplan.report.result import Counts, Result, Stack
 from trueplan.review.discovery import Candidate, configuration_of, nearby_folders
 from trueplan.review.judge import judge
 from trueplan.review.named_blocks import set_changes
-from trueplan.review.reader import collector_paused
-from trueplan.review.refusals import UnrelatedFileError
 from trueplan.review.reported import results_in
-from trueplan.review.sources import display_name, plan_in, read_source
+from trueplan.rules import load_rules
 from trueplan.settings_file import load_settings
 from trueplan.stacks import stack_name
 
-_BEYOND_A_PLAN = {
-    "lock-conflict": "Management locks outside the state: a plan file does not show them.",
-    "unregistered-namespace": "Which namespaces the subscription has registered: that takes a read of Azure.",
-    "server-filled": "Values that trueplan learned at apply: a plan file does not show them.",
-}
 _NO_VERSION = (
     'What depends on the provider\'s version, so some findings say "may": '
     "no lock file names azurerm, and `--provider-version` was not given."
@@ -47,7 +43,8 @@ def review(candidate: Candidate, directory: Path | None, version: Version | None
         plan = plan_in(data, candidate.path, directory)
         del data
         settings = load_settings(directory or _settings_start(candidate.path))
-        context = Context(settings=settings, provider_version=version or _locked_version(directory))
+        version = version or (locked_version(directory) if directory else None)
+        context = ReviewContext(settings, version, rules=load_rules())
         findings = judge(plan, context)
     except UserError as error:
         if isinstance(error, UnrelatedFileError) and not candidate.required:
@@ -69,16 +66,11 @@ def _settings_start(path: str) -> Path:
     return next(folder for folder in nearby_folders(path) if folder.is_relative_to(Path.cwd()))
 
 
-def _locked_version(directory: Path | None) -> Version | None:
-    # A lock file may list the provider once for each registry; only agreement is certain.
-    versions = {parse_version(locked.version) for locked in read_locked(directory)} if directory else set()
-    return versions.pop() if len(versions) == 1 else None
-
-
-def _unchecked(plan: Plan, context: Context) -> tuple[str, ...]:
+def _unchecked(plan: Plan, context: ReviewContext) -> tuple[str, ...]:
     sentences = [_NO_ERROR_FLAG] if plan.engine_version.startswith(("1.4.", "1.5.")) else []
     if any(change.is_azurerm for change in plan.changes):
-        sentences += [text for rule, text in _BEYOND_A_PLAN.items() if context.settings.enabled(rule)]
+        rules = (rule for rule in context.rules if context.settings.enabled(rule.name))
+        sentences += filter(None, (rule.needs_more_than_a_plan for rule in rules))
         if context.provider_version is None:
             sentences.append(_NO_VERSION)
     return tuple(sentences)

@@ -4,13 +4,13 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from trueplan.planfile.framing import ZIP_MAGIC, as_utf8
+from trueplan.planfile.sources import STDIN, display_name
 from trueplan.report.json_reader import read_report
 from trueplan.report.locate import located
 from trueplan.report.result import Result
 from trueplan.review.discovery import Candidate
-from trueplan.review.framing import ZIP_MAGIC, as_utf8
 from trueplan.review.root_modules import has_configuration
-from trueplan.review.sources import STDIN, display_name
 from trueplan.stacks import repository_top, stack_folder, stack_name
 
 

@@ -1,24 +1,36 @@
-"""The rules, in the order of their findings. Each is pure: values in, corrections and findings out."""
+"""The rules. Each is one module or package, whose `RULE` is an instance of `trueplan.hooks.rule.Rule`."""
 
-from trueplan.rules.base import Rule
-from trueplan.rules.blocked_delete import BlockedDelete
-from trueplan.rules.hidden_operation import HiddenOperation
-from trueplan.rules.id_spelling import IdSpelling
-from trueplan.rules.lock_conflict import LockConflict
-from trueplan.rules.lost_child import LostChild
-from trueplan.rules.needless_delete import NeedlessDelete
-from trueplan.rules.registration_clash import RegistrationClash
-from trueplan.rules.server_filled import ServerFilled
-from trueplan.rules.unregistered_namespace import UnregisteredNamespace
+import importlib
+from functools import cache
+from typing import TYPE_CHECKING
 
-RULES: tuple[Rule, ...] = (
-    LostChild(),
-    NeedlessDelete(),
-    IdSpelling(),
-    ServerFilled(),
-    RegistrationClash(),
-    HiddenOperation(),
-    LockConflict(),
-    BlockedDelete(),
-    UnregisteredNamespace(),
-)
+if TYPE_CHECKING:
+    from trueplan.hooks.rule import Rule
+
+# In the order in which their hooks run and their findings come. A rule is named as its module is, with
+# hyphens. They are named, not imported, so that the engine can start before they load.
+RULE_MODULES = [
+    "trueplan.rules.lost_child",
+    "trueplan.rules.needless_delete",
+    "trueplan.rules.id_spelling",
+    "trueplan.rules.server_filled",
+    "trueplan.rules.registration_clash",
+    "trueplan.rules.hidden_operation",
+    "trueplan.rules.lock_conflict",
+    "trueplan.rules.blocked_delete",
+    "trueplan.rules.unregistered_namespace",
+]
+
+
+def rule_names() -> tuple[str, ...]:
+    return tuple(module.rpartition(".")[2].replace("_", "-") for module in RULE_MODULES)
+
+
+def load_rules() -> list["Rule"]:
+    return [_load(module) for module in RULE_MODULES]
+
+
+@cache
+def _load(module: str) -> "Rule":
+    rule: Rule = importlib.import_module(module).RULE
+    return rule

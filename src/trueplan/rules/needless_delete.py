@@ -2,15 +2,21 @@
 
 from collections.abc import Iterable, Iterator
 
-from trueplan.azure.ids import normal_location
+from trueplan.arm.ids import normal_location
 from trueplan.catalog.needless import Needless, needless_entries
+from trueplan.hooks.calls import ApplyCall
+from trueplan.hooks.coverage import HOW_KNOWN, code, table
+from trueplan.hooks.rule import Rule
+from trueplan.model.api_call import ApiCall
 from trueplan.model.change import Action, Change
+from trueplan.model.comparison import differs
 from trueplan.model.context import Context
 from trueplan.model.finding import Finding, Severity
 from trueplan.model.plan import Plan
 from trueplan.model.provider import Version
-from trueplan.model.values import Values, differs, has_unknown, is_unknown
-from trueplan.rules.base import Rule
+from trueplan.model.values import Values, has_unknown, is_unknown
+from trueplan.protocol import codec
+from trueplan.protocol.messages import error_text
 
 
 class NeedlessDelete(Rule):
@@ -26,16 +32,43 @@ class NeedlessDelete(Rule):
     """
 
     name = "needless-delete"
+    corrects = corrects_at_apply = True
 
-    def prior_for_update(self, change: Change, version: Version | None) -> Values | None:
-        """The old state to show the provider, or None if the real one will do."""
-        before = change.before or {}
-        hidden = {
-            entry.block: [block for block in before[entry.block] if _key(entry, block) not in staying]
-            for entry, staying, _ in _affected(change, version)
-            if version is not None
-        }
-        return {**before, **hidden} if hidden else None
+    def before_apply(self, call: ApplyCall) -> None:
+        if (prior := prior_for_update(call.change, call.options.version)) is not None:
+            codec.encode(call.request.prior_state, prior)
+
+    def after_apply(self, call: ApplyCall) -> None:
+        """A failed update can hand back the old state as it was shown, without what we hid from it."""
+        if error_text(call.response) and (shown := prior_for_update(call.change, call.options.version)):
+            before, result = call.change.before or {}, codec.decode(call.response.new_state) or {}
+            hidden = {name: old for name, old in before.items() if old != shown[name] == result.get(name)}
+            codec.encode(call.response.new_state, result | hidden)
+
+    def hidden_calls(self, plan: Plan, change: Change, context: Context) -> Iterator[ApiCall]:
+        if context.provider_version is None or context.corrects(self.name):
+            return
+        purpose = "the delete that the provider sends to update a replica"
+        for entry, staying, known in _affected(change, context.provider_version):
+            for key in staying if known else ():
+                yield ApiCall("DELETE", f"{change.id}/{entry.child}/{key}", purpose=purpose)
+
+    def coverage(self) -> Iterator[str]:
+        yield table(
+            ("Type", "Block", "Still deleted for", *HOW_KNOWN),
+            (
+                (
+                    code(entry.type),
+                    code(entry.block),
+                    code(*entry.immutable),
+                    "; ".join(
+                        f">= {first}, < {end}".removeprefix(">= 0.0.0, ") for first, end in entry.versions
+                    ),
+                    entry.evidence,
+                )
+                for entry in needless_entries()
+            ),
+        )
 
     def review(self, plan: Plan, context: Context) -> Iterable[Finding]:
         version = context.provider_version
@@ -59,12 +92,15 @@ class NeedlessDelete(Rule):
                 )
 
 
-def needless_deletes(change: Change, context: Context) -> list[str]:
-    """The IDs that an update is certain to delete without need. Empty if that is corrected."""
-    if context.provider_version is None or context.corrects(NeedlessDelete.name):
-        return []
-    affected = _affected(change, context.provider_version)
-    return [f"{change.id}/{entry.child}/{key}" for entry, keys, known in affected if known for key in keys]
+def prior_for_update(change: Change, version: Version | None) -> Values | None:
+    """The old state to show the provider, or None if the real one will do."""
+    before = change.before or {}
+    hidden = {
+        entry.block: [block for block in before[entry.block] if _key(entry, block) not in staying]
+        for entry, staying, _ in _affected(change, version)
+        if version is not None
+    }
+    return {**before, **hidden} if hidden else None
 
 
 def _affected(change: Change, version: Version | None) -> Iterator[tuple[Needless, list[str], bool]]:
@@ -93,3 +129,6 @@ def _affected(change: Change, version: Version | None) -> Iterator[tuple[Needles
 
 def _key(entry: Needless, block: Values) -> str:
     return normal_location(str(block.get(entry.key)))
+
+
+RULE = NeedlessDelete()

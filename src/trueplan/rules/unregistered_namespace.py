@@ -1,21 +1,21 @@
-"""Warns of a new resource whose namespace is not registered."""
+"""The rule `unregistered-namespace`."""
 
 import re
 from collections.abc import Iterator
 from functools import cache, cached_property, partial
 
-from trueplan.azure.ids import fold, parse
-from trueplan.azure.new_id import first_part, new_id
+from trueplan.analysis.new_id import first_part, new_id
+from trueplan.arm.ids import fold, parse
 from trueplan.catalog.registration import REGISTRATION_TYPE, automatic_namespaces
 from trueplan.catalog.requests import Sends, requests_of
 from trueplan.catalog.types import resource_types
+from trueplan.hooks.rule import Rule
 from trueplan.model.change import Action, Change
 from trueplan.model.context import AzureReader, Context, NotCheckedError
 from trueplan.model.finding import Finding, Severity
 from trueplan.model.plan import Plan
 from trueplan.model.provider import ProviderConfig
 from trueplan.model.values import get
-from trueplan.rules.base import Rule
 
 _NAMESPACE = re.compile(r"/providers/(\w+(?:\.\w+)+)/")
 _MISSING = ("notregistered", "unregistered", "unregistering")
@@ -46,6 +46,13 @@ class UnregisteredNamespace(Rule):
     """
 
     name = "unregistered-namespace"
+    needs_more_than_a_plan = "Which namespaces the subscription has registered: that takes a read of Azure."
+
+    def coverage(self) -> Iterator[str]:
+        placed = sum("/providers/" in each.form for each in resource_types().values())
+        yield (
+            f"The {placed:,} types whose form of ID names a namespace, held against the automatic sets above."
+        )
 
     def review(self, plan: Plan, context: Context) -> Iterator[Finding]:
         if context.azure is None:
@@ -138,3 +145,6 @@ def _advice(namespace: str, context: Context) -> tuple[str, str]:
         "registers it, so Azure will refuse to create this resource (409 MissingSubscriptionRegistration).",
         f"To register it, {', or '.join(ways)}.",
     )
+
+
+RULE = UnregisteredNamespace()

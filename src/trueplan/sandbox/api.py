@@ -8,7 +8,7 @@ from typing import Self
 
 import msgspec
 
-from trueplan.azure.ids import fold
+from trueplan.arm.ids import fold
 from trueplan.emulator.cloud import SUBSCRIPTION, TENANT
 from trueplan.emulator.documents import clone
 from trueplan.emulator.locks import lock_id

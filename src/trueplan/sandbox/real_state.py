@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from trueplan.azure.ids import parse
+from trueplan.arm.ids import parse
 from trueplan.emulator.cloud import SUBSCRIPTION
 from trueplan.emulator.documents import dig
 from trueplan.emulator.paths import group_of

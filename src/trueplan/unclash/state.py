@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from trueplan import state
 from trueplan.catalog.registration import REGISTRATION_TYPE
+from trueplan.engine import state
 
 
 class Registration(NamedTuple):

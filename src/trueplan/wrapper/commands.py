@@ -1,6 +1,7 @@
 """The wrapped commands."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple
@@ -10,16 +11,16 @@ from trueplan.engine.dialogue import Dialogue
 from trueplan.errors import UserError
 from trueplan.hcl.modules import data_directory
 from trueplan.model.plan import Plan
+from trueplan.rules import load_rules
 from trueplan.wrapper import saved
-from trueplan.wrapper.answers import Answers
+from trueplan.wrapper.input_variables import InputVariables
 from trueplan.wrapper.outcome import Outcome, tell
-from trueplan.wrapper.reviewer import Reviewer
 from trueplan.wrapper.runner import Runner
 from trueplan.wrapper.streams import apply_output
 
 if TYPE_CHECKING:
-    from trueplan.plugin.journal import Journal
-    from trueplan.rules.kin.recovery import Recovery
+    from trueplan.hooks.command import Command
+    from trueplan.wrapper.reviewer import Reviewer
 
 _NO_CHANGES, _FAILED, _CHANGES = 0, 1, 2
 # A saved plan has these built in.
@@ -51,10 +52,10 @@ def _run(runner: Runner, outcome: Outcome) -> int:
     invocation = runner.invocation
     if invocation.command not in REVIEWED:
         # These have no finished plan to review.
-        stage = runner.stage(replaces=invocation.command == "test")
-        ran = runner.run([invocation.command, *invocation.without(), *invocation.operands], stage)
-        outcome.tell_corrections(ran.journal)
-        return ran.code
+        run = runner.corrected(replaces=invocation.command == "test")
+        code = runner.run([invocation.command, *invocation.without(), *invocation.operands], run)
+        outcome.tell_corrections(run.journal)
+        return code
     command = _ReviewedCommand(runner, outcome)
     if invocation.saved_plan:
         return command.apply_saved(invocation.saved_plan)
@@ -62,7 +63,7 @@ def _run(runner: Runner, outcome: Outcome) -> int:
 
 
 class _ReviewedCommand:
-    """The engine writes and reads only a private plan file."""
+    """A `plan`, `apply` or `destroy`. The engine writes and reads only a private plan file."""
 
     def __init__(self, runner: Runner, outcome: Outcome) -> None:
         self._runner = runner
@@ -70,8 +71,7 @@ class _ReviewedCommand:
         self._invocation = runner.invocation
         self._file = runner.supervisor.folder / "plan"
         self._dialogue = Dialogue(runner.engine, runner.invocation)
-        self._answers = Answers(runner)
-        self._reviewer = Reviewer(runner, self._answers)
+        self._variables = InputVariables(runner)
 
     def plan(self) -> int:
         invocation = self._invocation
@@ -79,9 +79,10 @@ class _ReviewedCommand:
         accepted = False
         try:
             code, plan = self._make_plan(invocation.without("out", "detailed-exitcode"), kept=bool(named))
-            self._recovery.remind(plan)
+            self._after_engine_plan(plan)
             if named and code == _CHANGES and plan and self._reviewer.context:
-                self._recovery.mark(plan, self._reviewer.context, named)
+                for rule in load_rules():
+                    rule.before_save(self._command, plan, self._reviewer.context, named)
             accepted = code in (_NO_CHANGES, _CHANGES)
         finally:
             if named:
@@ -98,19 +99,19 @@ class _ReviewedCommand:
         is_destroy = invocation.command == "destroy"
         planning = [*invocation.without(*_APPLYING_FLAGS), *(["-destroy"] if is_destroy else [])]
         code, plan = self._make_plan(planning, kept=True)
-        self._recovery.remind(plan)
+        self._after_engine_plan(plan)
         if code not in (_NO_CHANGES, _CHANGES):
             return code
         if code == _CHANGES and not invocation.switch("auto-approve") and not self._approved():
             return _FAILED
-        flags = [*invocation.without(*_PLANNING_FLAGS), *self._answers.for_apply()]
+        flags = [*invocation.without(*_PLANNING_FLAGS), *self._variables.for_apply()]
         return self._apply(flags, plan, apply_output(as_json=invocation.switch("json"), destroy=is_destroy))
 
     def apply_saved(self, file: Path) -> int:
         saved.take(file, self._file)
-        self._answers.ask()
+        self._variables.ask()
         plan = self._reviewer.read(self._file, self._invocation.operands[0])
-        self._recovery.remind(plan)
+        self._after_engine_plan(plan)
         self._outcome.tell_plan(plan)
         if not self._outcome.tell_findings(self._reviewer.judge(plan, None, [])):
             return _FAILED
@@ -119,12 +120,13 @@ class _ReviewedCommand:
     def _make_plan(self, flags: list[str], *, kept: bool) -> _Planned:
         """Plan and review. A plan is `kept` if it may be applied."""
         runner, outcome = self._runner, self._outcome
-        self._answers.ask()
+        self._variables.ask()
         replaces = not (self._destroys() or self._invocation.switch("refresh-only"))
         arguments = ["plan", "-detailed-exitcode", f"-out={self._file}", *flags]
-        code, journal = runner.run(arguments, runner.stage(replaces=replaces), hints=False)
+        run = runner.corrected(replaces=replaces)
+        code, journal = runner.run(arguments, run, hints=False), run.journal
         if code not in (_NO_CHANGES, _CHANGES):
-            if findings := self._reviewer.blame(journal, flags):
+            if findings := self._reviewer.explain_failure(journal, flags):
                 outcome.tell_findings(findings)
             return _Planned(code, None)
         runner.supervisor.resume()
@@ -140,8 +142,8 @@ class _ReviewedCommand:
         findings = self._reviewer.judge(plan, journal, flags) if plan and code == _CHANGES else []
         if not outcome.tell_findings(findings):
             return _Planned(_FAILED, plan)
-        if kept:
-            _store_records(self._file, journal)
+        if kept and journal.rewritten:
+            self._reviewer.store_records(self._file, journal)
         return _Planned(code, plan)
 
     def _approved(self) -> bool:
@@ -154,38 +156,46 @@ class _ReviewedCommand:
             ) from error
 
     def _apply(self, flags: list[str], plan: Plan | None, read: Callable[[IO[bytes]], None] | None) -> int:
-        with self._recovery.applying(plan, self._reviewer.context) as children:
-            stage = self._runner.stage(planned=_planned_values(plan), children=children)
-            ran = self._runner.run(["apply", *flags, str(self._file)], stage, read=read)
-        if ran.code == 0:
-            self._recovery.tidy()
-        self._outcome.tell_corrections(ran.journal)
-        return ran.code
+        run = self._runner.corrected(planned=_planned_values(plan))
+        with ExitStack() as stack:
+            if plan and (context := self._reviewer.context):
+                for rule in load_rules():
+                    around = rule.around_engine_apply(self._command, plan, context, run.journal)
+                    run.outer = [*run.outer, *stack.enter_context(around)]
+            code = self._runner.run(["apply", *flags, str(self._file)], run, read=read)
+        for rule in load_rules() if code == 0 else ():
+            rule.after_engine_apply(self._command)
+        self._outcome.tell_corrections(run.journal)
+        return code
+
+    def _after_engine_plan(self, plan: Plan | None) -> None:
+        for rule in load_rules():
+            rule.after_engine_plan(self._command, plan)
+
+    # These two are imported late, so that the engine starts first.
 
     @cached_property
-    def _recovery(self) -> "Recovery":
-        """Imported late, so that the engine starts while the rules load."""
-        from trueplan.engine.storage import Storage
-        from trueplan.rules.kin.recovery import Recovery
+    def _reviewer(self) -> "Reviewer":
+        from trueplan.wrapper.reviewer import Reviewer
+
+        return Reviewer(self._runner, self._variables)
+
+    @cached_property
+    def _command(self) -> "Command":
+        from trueplan.hooks.command import Command
+        from trueplan.wrapper.storage import Storage
 
         runner, directory = self._runner, self._invocation.directory
         storage = Storage(
             runner.engine.path,
             self._invocation,
             self._file,
-            lambda: (self._answers.for_show, runner.extra_environment),
+            lambda: (self._variables.for_show, runner.extra_environment),
         )
-        return Recovery(storage, (directory, data_directory(directory)), tell)
+        return Command(storage, (directory, data_directory(directory)), tell)
 
     def _destroys(self) -> bool:
         return self._invocation.command == "destroy" or self._invocation.switch("destroy")
-
-
-def _store_records(file: Path, journal: "Journal") -> None:
-    if journal.rewritten:
-        from trueplan.engine.planfile import store_records
-
-        store_records(file, journal.rewritten)
 
 
 def _planned_values(plan: Plan | None) -> dict[tuple[str, str], dict[str, object]]:

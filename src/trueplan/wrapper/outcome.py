@@ -7,13 +7,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from trueplan.azure.ids import fold, short_name
+from trueplan.arm.ids import fold, short_name
 from trueplan.engine.arguments import REVIEWED, Invocation
 from trueplan.engine.lockfile import LOCK_FILE, azurerm_sources
 from trueplan.errors import UserError
 from trueplan.model.change import Action, Change
-from trueplan.model.finding import Filled, Finding, LostWith, Severity
+from trueplan.model.finding import Finding, Severity
 from trueplan.model.plan import Plan
+from trueplan.model.settings import Settings
 from trueplan.quoting import shell_word
 from trueplan.report import Result, render
 from trueplan.report.console import wants_colour
@@ -22,17 +23,16 @@ from trueplan.report.plain import plain
 from trueplan.report.result import Counts, End
 from trueplan.report.sets import set_lines
 from trueplan.review.named_blocks import set_changes
-from trueplan.settings import CORRECTING_RULES, Settings
+from trueplan.rules import load_rules
 from trueplan.wrapper.reports import Report
 
 if TYPE_CHECKING:
-    from trueplan.plugin.journal import Correction, Journal
-    from trueplan.wrapper.prospects import Uncorrected
+    from trueplan.hooks.journal import Correction, PlanJournal
+    from trueplan.hooks.rule import Rule
+    from trueplan.wrapper.relay_check import Uncorrected
 
 _NAMES_SHOWN = 3
 _LINES_SHOWN = 20
-# What these rules say of a plan holds only if trueplan applies it.
-_CORRECT_AT_APPLY = ("needless-delete", "registration-clash")
 
 
 def tell_uncorrected(invocation: Invocation, why: "Uncorrected") -> None:
@@ -56,6 +56,8 @@ def tell(text: str, snippet: str = "") -> None:
 
 
 class Outcome:
+    """What one wrapped command has to tell: lines for the terminal, and its report."""
+
     def __init__(self, invocation: Invocation, settings: Settings) -> None:
         self._invocation = invocation
         self._settings = settings
@@ -65,7 +67,7 @@ class Outcome:
         self._told: set[tuple[str, ...]] = set()
         self._needs_relay: set[str] = set()
 
-    def tell_corrections(self, journal: "Journal", plan: Plan | None = None) -> None:
+    def tell_corrections(self, journal: "PlanJournal", plan: Plan | None = None) -> None:
         """Sum up the corrections that add no replacement, a line for each kind."""
         if plan is None:
             # There is nothing to review: the plan is empty, or the command makes none.
@@ -109,7 +111,7 @@ class Outcome:
         """Returns whether the plan may be applied."""
         self._report.error = None
         findings = self._record(findings)
-        self._needs_relay |= {each.rule for each in findings if each.rule in _CORRECT_AT_APPLY}
+        self._needs_relay |= {each.rule for each in findings if _rule_of(each).corrects_at_apply}
         # The engine has already shown a warning for each replacement that was added.
         _sum_up(
             (f"{each.rule}: {each.message.removesuffix('.')}", each.address)
@@ -122,7 +124,8 @@ class Outcome:
         self._show(serious)
         if self._settings.report_only:
             _sum_up(
-                (f"report-only: {each.rule} would have {_effect(each)}", each.address) for each in serious
+                (f"report-only: {each.rule} would have {_rule_of(each).effect(each)}", each.address)
+                for each in serious
             )
             _say_plainly("report-only: nothing was corrected or blocked.")
             return True
@@ -182,17 +185,8 @@ class _Addresses:
         return f"[{json.dumps(correction.key, ensure_ascii=False)}]"
 
 
-def _effect(finding: Finding) -> str:
-    """What a finding of a report-only run would otherwise have led to. Completes "RULE would have ..."."""
-    is_error = finding.severity is Severity.ERROR
-    match finding.detail:
-        case LostWith(replaceable=True) if is_error:
-            return "replaced the child with its parent, or stopped the plan if it could not"
-        case LostWith() | Filled(certain=False):
-            pass
-        case _ if finding.rule in CORRECTING_RULES and finding.address:
-            return "corrected this"
-    return "stopped the plan" if is_error else "warned"
+def _rule_of(finding: Finding) -> "Rule":
+    return next(rule for rule in load_rules() if rule.name == finding.rule)
 
 
 def _publish(report: Report, *, summary: bool = True) -> None:

@@ -27,7 +27,7 @@ def run_wrapped(engine: Engine, arguments: list[str]) -> int:
     from trueplan.wrapper.commands import run_command
     from trueplan.wrapper.json_into import one_event_file
     from trueplan.wrapper.outcome import tell_uncorrected
-    from trueplan.wrapper.prospects import Uncorrected, assess, other_azurerm
+    from trueplan.wrapper.relay_check import Uncorrected, assess, other_azurerm
     from trueplan.wrapper.runner import Runner
 
     settings = load_settings(invocation.directory)

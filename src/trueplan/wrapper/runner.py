@@ -5,7 +5,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Callable
-from typing import IO, TYPE_CHECKING, Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from trueplan.engine.arguments import Invocation, argument_variables, hide_inherited
 from trueplan.engine.find import Engine
@@ -14,28 +14,25 @@ from trueplan.engine.installed import Installed
 from trueplan.engine.nested import engine_environment
 from trueplan.engine.overrides import own_reattachments
 from trueplan.engine.supervisor import Supervisor
+from trueplan.hooks.options import RelayOptions
 from trueplan.model.provider import Version, parse_version
-from trueplan.plugin.process import Launch
-from trueplan.plugin.relay import Relay
-from trueplan.plugin.stage import Stage
-from trueplan.settings import Settings
-
-if TYPE_CHECKING:
-    from trueplan.plugin.journal import Journal
-
-
-class Ran(NamedTuple):
-    code: int
-    journal: "Journal"
+from trueplan.model.settings import Settings
+from trueplan.protocol.process import Launch
+from trueplan.relay.relay import Relay
+from trueplan.wrapper.corrected_run import CorrectedRun
 
 
 class Captured(NamedTuple):
+    """The exit code and both streams of a hidden run."""
+
     code: int
     output: bytes
     errors: str
 
 
 class Runner:
+    """The engine, the provider and the settings of one wrapped command, which may take several runs."""
+
     def __init__(
         self,
         engine: Engine,
@@ -57,20 +54,21 @@ class Runner:
             installed, invocation.directory, self.environment, supervisor.folder, supervisor.watch_provider
         )
 
-    def stage(self, **details: Any) -> Stage:
-        return Stage(self.settings, self.version, **details)
+    def corrected(self, **options: Any) -> CorrectedRun:
+        """A run through the relay. The arguments are fields of `RelayOptions`."""
+        return CorrectedRun(RelayOptions(self.settings, self.version, **options))
 
     def run(
         self,
         arguments: list[str],
-        stage: Stage,
+        corrected: CorrectedRun | None,
         *,
         hints: bool = True,
         read: Callable[[IO[bytes]], None] | None = None,
         errors: IO[bytes] | None = None,
         meanwhile: Callable[[], None] | None = None,
-    ) -> Ran:
-        """Without `hints`, the engine does not say what to run next. `read` takes its standard output."""
+    ) -> int:
+        """The exit code. Without `hints`, the engine suggests no next command. `read` takes its output."""
         arguments, changes = hide_inherited(arguments)
         changes = (
             dict.fromkeys(argument_variables(self.invocation.command)) | changes | self.extra_environment
@@ -80,10 +78,10 @@ class Runner:
         if arguments[0] == "version":
             changes["CHECKPOINT_DISABLE"] = "1"
         self.supervisor.hold()
-        relay = Relay(self._launch, stage, start_provider=arguments[0] not in ("show", "version"))
+        relay = Relay(self._launch, start_provider=corrected is not None)
 
         def started() -> None:
-            relay.serve()
+            relay.serve(corrected.interceptors() if corrected else ())
             if meanwhile:
                 meanwhile()
 
@@ -100,25 +98,28 @@ class Runner:
             print(f"\nStack trace from the azurerm provider, which crashed:\n\n{trace}\n", file=sys.stderr)
         if relay.failures and code:
             raise relay.failures[0]
-        return Ran(code, relay.journal)
+        return code
 
     def capture(
-        self, arguments: list[str], stage: Stage, meanwhile: Callable[[], None] | None = None
+        self,
+        arguments: list[str],
+        corrected: CorrectedRun | None = None,
+        meanwhile: Callable[[], None] | None = None,
     ) -> Captured:
         """Run a command of our own, out of the user's sight."""
         output: list[bytes] = []
         with tempfile.TemporaryFile(dir=self.supervisor.folder) as errors:
-            ran = self.run(
+            code = self.run(
                 arguments,
-                stage,
+                corrected,
                 read=lambda stream: output.append(stream.read()),
                 errors=errors,
                 meanwhile=meanwhile,
             )
             self.supervisor.resume()
             errors.seek(0)
-            return Captured(ran.code, b"".join(output), errors.read().decode(errors="replace").strip())
+            return Captured(code, b"".join(output), errors.read().decode(errors="replace").strip())
 
     def engine_version(self) -> Version | None:
-        said = self.capture(["version"], self.stage()).output.decode(errors="replace").split()
+        said = self.capture(["version"]).output.decode(errors="replace").split()
         return parse_version(said[1].removeprefix("v")) if len(said) > 1 else None

@@ -33,7 +33,7 @@ def withhold(private: Path, target: Path) -> None:
     if not private.exists():
         return
     # Imported late because it loads protobuf.
-    from trueplan.review.binary import has_errored
+    from trueplan.planfile.binary import has_errored
 
     with contextlib.suppress(OSError):
         if has_errored(private):

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote
 
-from trueplan.azure.ids import fold
+from trueplan.arm.ids import fold
 from trueplan.emulator.cloud import Cloud
 from trueplan.emulator.messages import ArmError, Json, Request
 from trueplan.emulator.paths import spelled_type

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import ClassVar
 
-from trueplan.azure.ids import fold
+from trueplan.arm.ids import fold
 from trueplan.emulator import resources
 from trueplan.emulator.behaviour import Behaviour
 from trueplan.emulator.cloud import Cloud

@@ -3,7 +3,7 @@
 import base64
 from typing import Any, ClassVar
 
-from trueplan.azure.ids import fold
+from trueplan.arm.ids import fold
 from trueplan.emulator.behaviour import Behaviour
 from trueplan.emulator.cloud import Cloud
 from trueplan.emulator.documents import dig, guid_for

@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime
 from typing import ClassVar
 
-from trueplan.azure.ids import fold
+from trueplan.arm.ids import fold
 from trueplan.emulator.behaviour import Behaviour
 from trueplan.emulator.built_in import display_names
 from trueplan.emulator.cloud import Cloud

@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from trueplan.azure.ids import fold
+from trueplan.arm.ids import fold
 from trueplan.emulator.behaviour import Behaviour
 from trueplan.emulator.cloud import TENANT, Cloud
 from trueplan.emulator.documents import dig

@@ -1,6 +1,6 @@
 """The listing of the apps that run on a service plan."""
 
-from trueplan.azure.ids import fold
+from trueplan.arm.ids import fold
 from trueplan.emulator.behaviour import Behaviour
 from trueplan.emulator.cloud import Cloud
 from trueplan.emulator.listing import page

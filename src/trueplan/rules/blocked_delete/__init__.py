@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 
-from trueplan.family.survey import Survey
+from trueplan.analysis.deletions import DeletionAnalysis
+from trueplan.hooks.rule import Rule
 from trueplan.model.context import Context
 from trueplan.model.finding import Finding
 from trueplan.model.plan import Plan
-from trueplan.rules.base import Rule
 from trueplan.rules.blocked_delete.blockers import Blockers
+from trueplan.rules.blocked_delete.coverage import coverage_text
 from trueplan.rules.blocked_delete.readdressed import readdressed_findings
 from trueplan.rules.blocked_delete.taken_names import taken_name_findings
 from trueplan.rules.blocked_delete.wording import refusal_findings
@@ -27,12 +28,18 @@ class BlockedDelete(Rule):
 
     name = "blocked-delete"
 
+    def coverage(self) -> Iterable[str]:
+        return coverage_text()
+
     def review(self, plan: Plan, context: Context) -> Iterable[Finding]:
         if not any(change.deletes for change in plan.changes):
             return
-        survey = Survey(plan, context)
-        uncorrected = {change: survey.uncorrected(change) for change in plan.changes}
-        blockers = Blockers(plan, context, survey.deletions, uncorrected)
+        analysis = context.shared(DeletionAnalysis, plan)
+        uncorrected = {change: analysis.uncorrected(change) for change in plan.changes}
+        blockers = Blockers(plan, context, analysis.deletions, uncorrected)
         yield from refusal_findings(self.name, blockers)
         yield from readdressed_findings(self.name, plan, context, uncorrected)
         yield from taken_name_findings(self.name, plan, context, uncorrected)
+
+
+RULE = BlockedDelete()

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from trueplan.analysis.delete_effects import Deletion, Deletions
 from trueplan.catalog.family import protection_of, refusals_of
-from trueplan.family.fate import Deletion, Deletions
-from trueplan.family.holds import Hold, holds_in, sent_deletions
 from trueplan.model.change import Action, Change
 from trueplan.model.context import Context
 from trueplan.model.plan import Plan
+from trueplan.rules.blocked_delete.holders import DeleteBlocker, blockers_in, sent_deletions
 from trueplan.rules.blocked_delete.outside_holders import OutsideHolders
 
 
@@ -30,14 +30,14 @@ class Blockers:
         self.uncorrected = uncorrected
         self.sent = sent_deletions(deletions, uncorrected)
         # By the address of a resource that the plan deletes, or of a holder that -replace would delete.
-        self._holds: dict[str, list[Hold]] = defaultdict(list)
+        self._holds: dict[str, list[DeleteBlocker]] = defaultdict(list)
         parents, layer = list(self.sent), self.sent
         while layer:
             layer = self._add_holds(layer, {each.change.address for each in parents}, context)
             parents += layer
         self.outside = OutsideHolders(plan, context, self.sent, uncorrected, parents, self._holds)
 
-    def holds(self, change: Change) -> list[Hold]:
+    def holds(self, change: Change) -> list[DeleteBlocker]:
         return self._holds.get(change.address, [])
 
     def chain(self, holders: list[Change]) -> list[Change]:
@@ -52,8 +52,10 @@ class Blockers:
 
     def own_refusals(self, parent: Deletion) -> Iterator[OwnRefusal]:
         change = parent.change
-        if (fate := parent.protection()) and (entry := protection_of(change.type)):
-            yield OwnRefusal(fate.why, fate.certain, f"set {entry.switch} = false in the provider's features")
+        if (effect := parent.protection()) and (entry := protection_of(change.type)):
+            yield OwnRefusal(
+                effect.why, effect.certain, f"set {entry.switch} = false in the provider's features"
+            )
         for refusal in refusals_of(change.type):
             matches = [(change.before or {}).get(name) in values for name, values in refusal.when.items()]
             if matches and all(matches) and self._deletes_inside(parent, refusal.after_deleting):
@@ -66,7 +68,7 @@ class Blockers:
     def _add_holds(self, layer: Deletions, seen: set[str], context: Context) -> Deletions:
         """Note what holds some deletes. Returns the deletes that replacing the new holders would send."""
         further = Deletions()
-        for hold in holds_in(self.uncorrected, layer):
+        for hold in blockers_in(self.uncorrected, layer):
             holder = hold.holder
             if holder.address == hold.parent.change.address:
                 continue

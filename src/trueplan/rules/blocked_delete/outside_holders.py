@@ -6,18 +6,18 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from trueplan.azure.ids import ResourceId, fold, parse
-from trueplan.azure.spelling import canonical
+from trueplan.analysis.containment import ancestor_keys, ancestor_keys_of_id, keys
+from trueplan.analysis.delete_effects import GROUP_REFUSAL, Deletion, Deletions
+from trueplan.analysis.outside_state import StoredObjects, content_read, ids_in, is_readable
+from trueplan.analysis.spelling import canonical
+from trueplan.arm.ids import ResourceId, fold, parse
 from trueplan.catalog.api_versions import api_versions, collections_in
 from trueplan.catalog.family import Refusal, refusals_of
-from trueplan.family.containment import homes, homes_of_id, keys
-from trueplan.family.fate import GROUP_REFUSAL, Deletion, Deletions
-from trueplan.family.holds import Hold
-from trueplan.family.outside import StoredObjects, content_read, ids_in, is_readable
 from trueplan.model.change import Change
 from trueplan.model.context import Answer, Context, Read
 from trueplan.model.plan import Plan
 from trueplan.model.values import Values, leaves, select
+from trueplan.rules.blocked_delete.holders import DeleteBlocker
 
 _ENDPOINT = "microsoft.network/privateendpoints"
 
@@ -45,7 +45,7 @@ class OutsideHolders:
         sent: Deletions,
         uncorrected: Mapping[Change, Change],
         parents: Iterable[Deletion],
-        holds: Mapping[str, list[Hold]],
+        holds: Mapping[str, list[DeleteBlocker]],
     ) -> None:
         self._sent = sent
         self._uncorrected = uncorrected
@@ -113,7 +113,7 @@ class OutsideHolders:
         scale sets. So a holder is certain only if every resource that could be behind it is accounted for.
         """
         key = canonical(target)
-        around_target = set(homes_of_id(target, inclusive=True))
+        around_target = set(ancestor_keys_of_id(target, inclusive=True))
         known = {each.holder for each in self._holds.get(parent.change.address, ())}
         # What the plan takes away from the target, and what is reported as holding it anyway.
         users = {each: self._ids[each] for each in (*self._releasing.get(key, ()), *known)}
@@ -121,7 +121,7 @@ class OutsideHolders:
         left = []
         for name in names:
             holder = parse(name)
-            places = set(homes_of_id(holder, inclusive=True)) - around_target if holder else set()
+            places = set(ancestor_keys_of_id(holder, inclusive=True)) - around_target if holder else set()
             group = fold(holder.pairs[1][1]) if holder and len(holder.pairs) > 1 else None
             owners = {
                 each
@@ -130,7 +130,7 @@ class OutsideHolders:
             }
             unaccounted -= owners
             self.confirmed |= {(parent.change.address, each) for each in owners if refusal.certain}
-            is_inside = holder is not None and key in homes_of_id(holder, inclusive=False)
+            is_inside = holder is not None and key in ancestor_keys_of_id(holder, inclusive=False)
             # Each end of a link between two parents shows it as a child of its own.
             is_far_end = is_inside and any(
                 user.startswith(f"{each.type}.") for each in users for user in refusal.users
@@ -146,7 +146,7 @@ class OutsideHolders:
 
     def _managed_groups(self, change: Change) -> set[str]:
         """The groups that Azure manages for a resource or for its parent, as for a node pool's cluster."""
-        family = filter(None, (change, *map(self._by_key.get, homes(change))))
+        family = filter(None, (change, *map(self._by_key.get, ancestor_keys(change))))
         return {
             fold(value.rpartition("/")[2])
             for each in family
@@ -200,7 +200,8 @@ def _is_within(change: Change, places: set[str]) -> bool:
     """Whether a resource is one of some objects, or inside one that is not just its group."""
     own = parse(change.id)
     return any(
-        _is_below_group(key) and key in places for key in (*homes(change), canonical(own) if own else "")
+        _is_below_group(key) and key in places
+        for key in (*ancestor_keys(change), canonical(own) if own else "")
     )
 
 

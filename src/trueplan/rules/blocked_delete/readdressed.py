@@ -2,11 +2,11 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 
-from trueplan.azure.spelling import meaning
+from trueplan.analysis.identity import names_same_object
+from trueplan.analysis.name_clashes import Clash, clashes_in, same_objects
+from trueplan.analysis.outside_state import ids_in
+from trueplan.analysis.spelling import comparison_key
 from trueplan.catalog.types import resource_types
-from trueplan.family.clashes import Clash, clashes_in, same_objects
-from trueplan.family.identity import names_same_object
-from trueplan.family.outside import ids_in
 from trueplan.hcl.strings import quote
 from trueplan.model.change import Action, Change, block_of
 from trueplan.model.context import Context
@@ -27,18 +27,15 @@ def readdressed_findings(
     for new in created if stored else ():
         if (key := _attachment(new, new.after or {})) in stored and _is_spelled_by(stored[key], new):
             clashes.append(Clash(stored[key], new))
-    # That rule reports an object with children in the state, and names them.
-    reported = (
-        clashes_in(plan, context).values() if clashes and context.settings.enabled("lost-child") else ()
-    )
+    with_children = clashes_in(plan, context).values() if clashes else ()
     for clash in clashes:
-        if clash not in reported:
-            message = (
-                f"It names the same object as {clash.stored.address}, which the plan deletes. Its data "
-                "is lost, and since the delete and the create race, it may be gone afterwards."
-            )
-            remedy, snippet = _remedy(clash)
-            yield Finding(rule, Severity.ERROR, clash.created.address, message, remedy, snippet=snippet)
+        message = (
+            f"It names the same object as {clash.stored.address}, which the plan deletes. Its data "
+            "is lost, and since the delete and the create race, it may be gone afterwards."
+        )
+        remedy, snippet = _remedy(clash)
+        address, fallback = clash.created.address, clash in with_children
+        yield Finding(rule, Severity.ERROR, address, message, remedy, snippet=snippet, fallback=fallback)
 
 
 def _attachment(change: Change, values: Values) -> Hashable:
@@ -47,7 +44,7 @@ def _attachment(change: Change, values: Values) -> Hashable:
     name = values.get("name")
     if known is None or change.deposed or is_unknown(name):
         return None
-    if known.kind == "data_plane" and name and (vault := meaning(values.get("key_vault_id"))):
+    if known.kind == "data_plane" and name and (vault := comparison_key(values.get("key_vault_id"))):
         return change.type, name, vault
     if known.kind in ("composite", "same_id_as_owner"):
         return change.type, name, frozenset(ids_in(values | {"id": None}))

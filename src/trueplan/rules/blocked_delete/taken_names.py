@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
-from trueplan.azure.ids import fold
+from trueplan.analysis.delete_effects import Deletion
+from trueplan.arm.ids import fold
 from trueplan.catalog.family import SoftDelete, name_reservation_of
-from trueplan.family.fate import Deletion
 from trueplan.model.change import Action, Change
 from trueplan.model.context import Context
 from trueplan.model.finding import Finding, Severity
@@ -31,7 +31,7 @@ def taken_name_findings(
             continue
         # Whether a name that is not global is also taken in another region is not known.
         certain = purges is False and recovers is False and (soft.global_name or not deletion.changes_region)
-        if soft.recover and deletion.returns is False and not deletion.changes_region:
+        if soft.recover and deletion.keeps_name is False and not deletion.changes_region:
             certain = certain and deletion.feature(soft.recover, default=True) is False
         is_soft, will = "is" if purges is False else "may be", "will" if certain else "may"
         message = (
@@ -51,12 +51,12 @@ def _keeps_name(deletion: Deletion, soft: SoftDelete) -> bool:
     same_name = fold(str(before.get("name"))) == fold(str(after.get("name")))
     if "key_vault_id" in before:
         return same_name and before["key_vault_id"] == after.get("key_vault_id")
-    return same_name if soft.global_name else deletion.returns is True
+    return same_name if soft.global_name else deletion.keeps_name is True
 
 
 def _can_be_recovered(deletion: Deletion, soft: SoftDelete) -> bool:
     """Only in the region and the group that it was deleted in."""
-    return soft.recover is not None and not deletion.changes_region and deletion.returns is not False
+    return soft.recover is not None and not deletion.changes_region and deletion.keeps_name is not False
 
 
 def _recovers(deletion: Deletion, soft: SoftDelete) -> bool | None:

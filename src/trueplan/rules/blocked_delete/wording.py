@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
-from trueplan.family.fate import Deletion
-from trueplan.family.holds import Hold
-from trueplan.family.outside import listed, unchecked_note
-from trueplan.family.planned import verb
+from trueplan.analysis.delete_effects import Deletion
+from trueplan.analysis.outside_state import listed, unchecked_note
+from trueplan.analysis.planned import verb
 from trueplan.model.change import Action, Change
 from trueplan.model.finding import Finding, Severity
 from trueplan.quoting import shell_flag
 from trueplan.rules.blocked_delete.blockers import Blockers
+from trueplan.rules.blocked_delete.holders import DeleteBlocker
 
 _CREATE_FIRST = "lifecycle { create_before_destroy = true }"
 
@@ -20,7 +20,8 @@ def refusal_findings(rule: str, blockers: Blockers) -> Iterator[Finding]:
         if refused.reasons:
             severity = Severity.ERROR if refused.certain else Severity.WARNING
             message, remedy = (" ".join(each) for each in (refused.message(), refused.remedy()))
-            yield Finding(rule, severity, parent.change.address, message, remedy)
+            holders = frozenset(each.holder.address for each in blockers.holds(parent.change) if each.certain)
+            yield Finding(rule, severity, parent.change.address, message, remedy, explains=holders)
     yield from unchecked_note(rule, "Holders outside the state were", blockers.outside.answers)
 
 
@@ -42,7 +43,7 @@ class _RefusedDelete:
         self._staying = [each for each in self._holds if not self._can_move_first(each)]
         self._is_replaceable = parent.change.action is Action.REPLACE and all(
             blockers.uncorrected[each.holder].action is not Action.FORGET
-            and (each.follows or parent.returns is not False)
+            and (each.follows or parent.keeps_name is not False)
             for each in self._staying
         )
         self._chain = blockers.chain([each.holder for each in self._staying]) if self._is_replaceable else []
@@ -83,7 +84,7 @@ class _RefusedDelete:
         if self._parent.is_group:
             yield "To delete its content too, set prevent_deletion_if_contains_resources = false."
 
-    def _is_confirmed(self, hold: Hold) -> bool:
+    def _is_confirmed(self, hold: DeleteBlocker) -> bool:
         """Azure's word settles whether a resource holds, but not whether its update comes too late."""
         return (
             not hold.leaves and (hold.parent.change.address, hold.holder) in self._blockers.outside.confirmed
@@ -93,18 +94,20 @@ class _RefusedDelete:
         inside = sorted(each.holder.address for each in self._blockers.holds(change))
         return [*inside, *(each.name for each in self._blockers.outside.of(change))]
 
-    def _can_move_first(self, hold: Hold) -> bool:
+    def _can_move_first(self, hold: DeleteBlocker) -> bool:
         if hold.leaves is None:
             return False
-        return not _follows_replacement(hold) or (hold.leaves.returns is not True and self._can_overlap(hold))
+        return not _follows_replacement(hold) or (
+            hold.leaves.keeps_name is not True and self._can_overlap(hold)
+        )
 
-    def _can_overlap(self, hold: Hold) -> bool:
+    def _can_overlap(self, hold: DeleteBlocker) -> bool:
         """create_before_destroy spreads to all that a resource depends on, so that needs new names too."""
         # This type does not stop its machine to swap an interface or a disk, as its successors do.
         if hold.holder.type == "azurerm_virtual_machine":
             return False
         needs = hold.leaves.change.depends_on if hold.leaves else frozenset()
-        return not any(each.returns and each.change.block in needs for each in self._blockers.sent)
+        return not any(each.keeps_name and each.change.block in needs for each in self._blockers.sent)
 
     def _reordering(self) -> Iterator[str]:
         if following := [each for each in self._moving if _follows_replacement(each)]:
@@ -141,11 +144,11 @@ class _RefusedDelete:
             yield f"Widen -target to what holds it ({_flags('target', left_out)})."
 
 
-def _follows_replacement(hold: Hold) -> bool:
+def _follows_replacement(hold: DeleteBlocker) -> bool:
     return hold.follows and hold.leaves is not None and hold.leaves.change.action is Action.REPLACE
 
 
-def _create_first(holds: list[Hold]) -> str:
+def _create_first(holds: list[DeleteBlocker]) -> str:
     left = [each.leaves.change for each in holds if each.leaves]
     text = f"{_CREATE_FIRST} to {listed(sorted(each.block for each in left))}"
     return text + (

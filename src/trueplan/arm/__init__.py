@@ -1,0 +1,1 @@
+"""Resource Manager's vocabulary: resource IDs and locations."""

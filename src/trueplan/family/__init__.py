@@ -1,1 +1,0 @@
-"""Which resources live inside which, and what a delete does to them."""

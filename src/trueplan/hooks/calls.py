@@ -1,0 +1,98 @@
+"""The calls that a rule's hooks are given. A hook corrects one by editing its messages or its record."""
+
+from dataclasses import dataclass, field
+
+from trueplan.hooks.journal import Correction, PlanJournal
+from trueplan.hooks.options import RelayOptions
+from trueplan.model.change import Action, Change
+from trueplan.model.edits import Edit
+from trueplan.model.values import Values
+from trueplan.protocol import codec, methods
+from trueplan.protocol.interceptor import Call
+from trueplan.protocol.messages import (
+    ApplyRequest,
+    ApplyResponse,
+    PlanRequest,
+    PlanResponse,
+    ReadRequest,
+    ReadResponse,
+    error_text,
+)
+from trueplan.protocol.transport.calls import CallError
+
+# A read that the engine did not ask for must not hold up a write's result for long.
+_READ_BACK_SECONDS = 15
+
+
+@dataclass(kw_only=True)
+class ResourceCall:
+    """A call about one resource instance."""
+
+    call: Call
+    options: RelayOptions
+    journal: PlanJournal
+    change: Change  # As the engine asked for it.
+    # Our record in the resource's private data. A rule changes only the keys in its `record_keys`.
+    record: Values = field(default_factory=dict)
+
+    def note(self, rule: str, what: str, *, needs_relay: bool = False) -> None:
+        """Report a correction. `what` completes "trueplan ..."."""
+        self.journal.note(Correction(rule, self.change.type, self.change.id, what, needs_relay))
+
+
+@dataclass(kw_only=True)
+class ReadCall(ResourceCall):
+    """A refresh that failed or found nothing. `change.before` is the stored state."""
+
+    response: ReadResponse
+
+
+@dataclass(kw_only=True)
+class PlanCall(ResourceCall):
+    """The plan of a create or an update. `change.after` is the provider's plan before any edit."""
+
+    request: PlanRequest
+    response: PlanResponse
+
+    @property
+    def is_unchanged(self) -> bool:
+        return self.change.after == self.change.before
+
+    @property
+    def replaces(self) -> bool:
+        """Whether the response, as it stands, makes the engine replace the resource."""
+        return codec.forces_replacement(self.change.before, self.response)
+
+
+@dataclass(kw_only=True)
+class ApplyCall(ResourceCall):
+    """A create, an update or a delete. A `before_apply` that sets `response` answers for the provider."""
+
+    request: ApplyRequest
+    response: ApplyResponse = field(default_factory=ApplyResponse)
+    # The stored values that the plan kept, by the name of the rule that asked for them.
+    kept: dict[str, list[Edit]] = field(default_factory=dict)
+
+    @property
+    def is_answered(self) -> bool:
+        return self.response.HasField("new_state") or bool(self.response.diagnostics)
+
+    def read_back(self) -> Values | None:
+        """The written object as Azure has it now, or None if that cannot be found out in a few seconds."""
+        lookup = ReadRequest(
+            type_name=self.change.type,
+            current_state=self.response.new_state,
+            private=self.request.planned_private,
+        )
+        try:
+            answer = self.call.send(methods.READ, lookup.SerializeToString(), seconds=_READ_BACK_SECONDS)
+        except CallError:
+            return None
+        response = ReadResponse.FromString(answer)
+        return None if error_text(response) else codec.decode(response.new_state)
+
+
+def change_of(request: ApplyRequest) -> Change:
+    before, after = codec.decode(request.prior_state), codec.decode(request.planned_state)
+    action = Action.DELETE if after is None else Action.CREATE if before is None else Action.UPDATE
+    return Change(request.type_name, action, before, after, config=codec.decode(request.config))

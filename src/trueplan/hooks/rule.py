@@ -1,0 +1,154 @@
+"""The class of every rule, with its hooks, and what the hooks that see a whole plan are given."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from trueplan.analysis.delete_effects import Deletions
+from trueplan.analysis.deletions import DeletionAnalysis
+from trueplan.hooks.calls import ApplyCall, PlanCall, ReadCall
+from trueplan.hooks.command import Command
+from trueplan.hooks.journal import PlanJournal
+from trueplan.model.api_call import ApiCall
+from trueplan.model.change import Change
+from trueplan.model.context import Context
+from trueplan.model.edits import Edit
+from trueplan.model.finding import Finding, Severity
+from trueplan.model.plan import Plan
+from trueplan.model.settings import Settings
+from trueplan.model.values import Values
+from trueplan.protocol.interceptor import Interceptor
+from trueplan.source_edits.edit import SourceEdit
+from trueplan.source_edits.resources import Resources
+
+# The edits that put a finding right. None if the rule has no fix for it; it may raise NoSafeEditError.
+Fixer = Callable[[Finding], list[SourceEdit] | None]
+
+
+@dataclass(frozen=True)
+class EditContext:
+    """What `plan_edits` knows besides the resource."""
+
+    settings: Settings = field(default_factory=Settings)
+    # What the plan is known to replace so far.
+    deletions: Deletions = field(default_factory=Deletions)
+    # Our record in the resource's private data.
+    record: Values = field(default_factory=dict)
+    # During an apply: the resource's values in the plan that was reviewed.
+    saved: Values | None = None
+
+
+@dataclass(eq=False)
+class ReviewContext(Context):
+    """What `review` knows besides the plan. Through it a rule learns what the others would do."""
+
+    rules: Sequence["Rule"] = ()
+
+    def edit_context(self, plan: Plan, change: Change) -> EditContext:
+        record = self.journal.record_for(change) if self.journal else {}
+        return EditContext(self.settings, self.shared(DeletionAnalysis, plan).deletions, record)
+
+    def edits_of_others(self, rule: "Rule", plan: Plan, change: Change) -> list[Edit]:
+        """The stored values that the other rules would keep in a resource's planned values."""
+        context = self.edit_context(plan, change)
+        others = (each for each in self.rules if each.name != rule.name)
+        return [edit for each in others for edit in each.plan_edits(change, change.after or {}, context)]
+
+    def hidden_calls(self, plan: Plan, change: Change) -> list[ApiCall]:
+        """The calls that any rule, even one that is off, predicts inside an update."""
+        return [call for rule in self.rules for call in rule.hidden_calls(plan, change, self)]
+
+
+class Rule:
+    """One kind of fault in a plan, and all that trueplan does about it.
+
+    A subclass's docstring is what `trueplan explain` prints; its first line is the summary. Every hook is
+    optional. One instance serves all threads, so a rule keeps no state of its own.
+    """
+
+    name: ClassVar[str]
+    # Whether it changes plans or applies, and does not only report.
+    corrects: ClassVar[bool] = False
+    # Whether what its review says of a plan holds only if trueplan applies that plan.
+    corrects_at_apply: ClassVar[bool] = False
+    # Its keys in our record in a resource's private data, each with the type of its value.
+    record_keys: ClassVar[Mapping[str, Any]] = {}
+    # For a rule with `plan_edits`. Completes "kept ..." in the summary of a run.
+    kept: ClassVar[str] = ""
+    # What it cannot judge from a plan file alone. `check` lists this sentence.
+    needs_more_than_a_plan: ClassVar[str] = ""
+
+    # The relay calls these, unless the rule is off or the run only reports.
+
+    def after_read(self, call: ReadCall) -> None:
+        """Correct a refresh that failed or found nothing."""
+
+    def plan_edits(self, change: Change, values: Values, context: EditContext) -> list[Edit]:
+        """The stored values to plan with. `values` is the configuration, or the engine's proposed state."""
+        return []
+
+    def after_plan(self, call: PlanCall) -> None:
+        """Correct the plan of a create or an update, or the resource's record.
+
+        A resource that does not change gets here only if it has a record, or the plan replaces something.
+        """
+
+    def before_apply(self, call: ApplyCall) -> None:
+        """Edit the request, or answer it. A failure here leaves the resource as it was."""
+
+    def after_apply(self, call: ApplyCall) -> None:
+        """Edit the response or the record, unless no object is left. A failure here is only a warning."""
+
+    def interceptors(self, journal: PlanJournal) -> Iterable[Interceptor]:
+        """Links of the relay's chain for one run, for what the hooks above cannot do. They come first."""
+        return ()
+
+    # The wrapper calls these whatever the settings say: a saved plan or an earlier apply may need them.
+
+    def after_engine_plan(self, command: Command, plan: Plan | None) -> None:
+        """The engine has planned, or a saved plan was opened. `plan` is None if it is empty or has failed."""
+
+    def before_save(self, command: Command, plan: Plan, context: ReviewContext, file: str) -> None:
+        """A plan with changes was accepted, and is about to be written to the file that `-out` names."""
+
+    def around_engine_apply(
+        self, command: Command, plan: Plan, context: ReviewContext, journal: PlanJournal
+    ) -> AbstractContextManager[Iterable[Interceptor]]:
+        """Surrounds the apply of a plan with changes, and gives links for the front of the relay's chain."""
+        return nullcontext(())
+
+    def after_engine_apply(self, command: Command) -> None:
+        """An apply has succeeded."""
+
+    # The review and the other commands call these.
+
+    def review(self, plan: Plan, context: ReviewContext) -> Iterable[Finding]:
+        """Judge a finished plan. The caller applies the user's severities and waivers."""
+        return ()
+
+    def review_failure(self, uncorrected: Plan, context: ReviewContext) -> Iterable[Finding]:
+        """Explain a plan that has failed, although it succeeds without the replacements that rules added."""
+        return ()
+
+    def hidden_calls(self, plan: Plan, change: Change, context: ReviewContext) -> Iterable[ApiCall]:
+        """The calls to Azure that an update will make, or may make, and that its plan does not show."""
+        return ()
+
+    def effect(self, finding: Finding) -> str:
+        """What a finding of a report-only run would otherwise lead to. Completes "RULE would have ..."."""
+        if self.corrects and finding.address:
+            return "corrected this"
+        return stopped_or_warned(finding)
+
+    def fixer(self, resources: Resources, findings: list[Finding], *, uncertain: bool) -> Fixer:
+        """What `trueplan fix` asks about each of the rule's findings. `uncertain` is --include-uncertain."""
+        return lambda _: None
+
+    def coverage(self) -> Iterable[str]:
+        """The paragraphs and tables of its section in docs/coverage.md."""
+        return ()
+
+
+def stopped_or_warned(finding: Finding) -> str:
+    return "stopped the plan" if finding.severity is Severity.ERROR else "warned"

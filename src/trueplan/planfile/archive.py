@@ -1,0 +1,86 @@
+"""What trueplan reads from the archive of a saved plan, and adds to it. An encrypted plan is no archive."""
+
+import base64
+import shutil
+import zipfile
+from collections.abc import Mapping
+from decimal import Decimal
+from pathlib import Path
+
+import msgspec
+
+from trueplan.model.values import Values
+from trueplan.protocol.private import with_record
+
+_STATE = "tfstate"
+# The engines pass over a member that they do not know.
+_MARK = "trueplan/{}.json"
+_MARK_FORMAT = 1
+
+
+class _Mark(msgspec.Struct):
+    version: int
+    addresses: list[str]
+
+
+def prior_state(plan_file: Path) -> bytes | None:
+    return _member(plan_file, _STATE)
+
+
+def write_mark(plan_file: Path, name: str, addresses: list[str]) -> None:
+    """Keep a list of resources in a plan, for its apply."""
+    if zipfile.is_zipfile(plan_file):
+        with zipfile.ZipFile(plan_file, "a") as archive:
+            archive.writestr(_MARK.format(name), msgspec.json.encode(_Mark(_MARK_FORMAT, addresses)))
+
+
+def read_mark(plan_file: Path, name: str) -> list[str] | None:
+    """None if the plan has none, or none that this release can read."""
+    try:
+        mark = msgspec.json.decode(_member(plan_file, _MARK.format(name)) or b"", type=_Mark)
+    except msgspec.DecodeError:
+        return None
+    return mark.addresses if mark.version == _MARK_FORMAT else None
+
+
+def _member(plan_file: Path, name: str) -> bytes | None:
+    try:
+        with zipfile.ZipFile(plan_file) as archive:
+            return archive.read(name)
+    except (zipfile.BadZipFile, KeyError):
+        return None
+
+
+def store_records(plan_file: Path, records: Mapping[tuple[str, str], Values]) -> None:
+    """Set records by resource type and ID, so that applying the plan stores them.
+
+    The protocol lets a provider write private data only when it refreshes or changes a resource, and it
+    sees the configuration only after the refresh. An encrypted plan is left as it is.
+    """
+    if not zipfile.is_zipfile(plan_file):
+        return
+    draft = plan_file.with_name(f".{plan_file.name}.trueplan")
+    try:
+        draft.touch(0o600)
+        with zipfile.ZipFile(plan_file) as old, zipfile.ZipFile(draft, "w") as new:
+            for member in old.infolist():
+                content = old.read(member)
+                new.writestr(
+                    member, _with_records(content, records) if member.filename == _STATE else content
+                )
+        shutil.copymode(plan_file, draft)
+        draft.replace(plan_file)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _with_records(content: bytes, records: Mapping[tuple[str, str], Values]) -> bytes:
+    # Decimal keeps every digit of a number.
+    state = msgspec.json.Decoder(float_hook=Decimal).decode(content)
+    for resource in state.get("resources", ()):
+        for instance in resource["instances"] if resource["type"].startswith("azurerm_") else ():
+            record = records.get((resource["type"], instance.get("attributes", {}).get("id")))
+            if record is not None:
+                private = with_record(base64.b64decode(instance.get("private", "")), record)
+                instance["private"] = base64.b64encode(private).decode()
+    return msgspec.json.Encoder(decimal_format="number").encode(state)

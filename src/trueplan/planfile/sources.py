@@ -1,0 +1,77 @@
+"""Reads a plan from a file or from standard input. A binary plan goes through the engine."""
+
+import io
+import os
+import re
+import sys
+from pathlib import Path
+from typing import IO
+
+from trueplan.errors import UserError
+from trueplan.model.plan import Plan
+from trueplan.planfile import errors as refusals
+from trueplan.planfile.framing import ZIP_MAGIC
+from trueplan.planfile.reader import read_plan
+
+STDIN = "-"
+
+_CHUNK = 1 << 20
+_HEAD = 1 << 12
+# OpenTofu's encrypted plans, and the bookmark that `plan -out` leaves for a run on HCP Terraform.
+_ENGINE_ONLY = re.compile(rb'\A\{(?:"meta":\{.*?"encrypted_data":|"remote_plan_format":)')
+
+
+def display_name(path: str) -> str:
+    return "standard input" if path == STDIN else path
+
+
+def load_plan(path: str, directory: Path | None) -> Plan:
+    """For a binary plan, the engine runs in `directory`, or else in the working directory."""
+    return plan_in(read_source(path), path, directory)
+
+
+def plan_in(data: bytes, path: str, directory: Path | None) -> Plan:
+    """As `load_plan`, for what `read_source` gave."""
+    name = display_name(path)
+    if needs_engine(io.BytesIO(data)):
+        from trueplan.planfile.binary import show_json
+
+        # What came through a pipe cannot be read a second time.
+        saved = Path(path) if path != STDIN and Path(path).is_file() else data
+        data = show_json(saved, name, directory or Path.cwd())
+    return read_plan(data, name)
+
+
+def needs_engine(file: IO[bytes]) -> bool:
+    """Whether a file is what `plan -out` writes."""
+    head = file.read(_HEAD)
+    if not head.startswith(ZIP_MAGIC):
+        return _ENGINE_ONLY.match(head) is not None
+    # The first entry's name follows a header of 30 bytes. It is there even if the archive is cut off.
+    return head[30:].startswith((b"tfplan", b"tfstate", b"tfconfig"))
+
+
+def read_source(path: str) -> bytes:
+    name = display_name(path)
+    try:
+        if path == STDIN:
+            return _within_limit(sys.stdin.buffer, name) if sys.stdin else b""
+        with Path(path).open("rb") as file:
+            return _within_limit(file, name)
+    except OSError as error:
+        raise UserError(
+            f"{name} cannot be read: {error.strerror}.",
+            "Name a plan file, a folder that holds plans, or - for standard input.",
+        ) from None
+
+
+def _within_limit(file: IO[bytes], name: str) -> bytes:
+    if file.seekable() and os.fstat(file.fileno()).st_size > refusals.MAX_BYTES:
+        raise refusals.too_large(name)
+    # A pipe does not tell its size. BytesIO hands over its buffer without a copy.
+    content = io.BytesIO()
+    while chunk := file.read(_CHUNK):
+        content.write(chunk)
+        if content.tell() > refusals.MAX_BYTES:
+            raise refusals.too_large(name)
+    return content.getvalue()

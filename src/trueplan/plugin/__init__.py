@@ -1,1 +1,0 @@
-"""The relay between the engine and the real provider."""

@@ -1,0 +1,135 @@
+"""The provider processes of one engine: one for each configuration, and one that is not configured yet."""
+
+import hashlib
+import threading
+from collections.abc import Mapping
+from concurrent.futures import Future
+from dataclasses import replace
+
+from trueplan import cache
+from trueplan.model.provider import ProviderConfig
+from trueplan.model.values import Values
+from trueplan.protocol import codec, methods
+from trueplan.protocol.client import Client
+from trueplan.protocol.messages import (
+    ConfigureError,
+    ConfigureRequest,
+    ConfigureResponse,
+    IdentitySchemasResponse,
+    SchemaResponse,
+    error_text,
+)
+from trueplan.protocol.process import Launch, ProviderProcess
+
+
+class Provider:
+    """A configured process. Provider blocks share one only if they are configured with the same bytes."""
+
+    def __init__(self, pool: "Pool", client: Client, request: bytes) -> None:
+        self.pool = pool
+        self.client = client
+        self.configure_request = request
+        values = codec.decode(ConfigureRequest.FromString(request).config)
+        self.config = ProviderConfig(values, pool.launch.environment)
+        self.configured: Future[bytes] = Future()
+        # Further processes that work for this configuration, and are stopped with it.
+        self.extra_clients: list[Client] = []
+
+    def start_another(self, values: Values, environment: Mapping[str, str] | None = None) -> Client:
+        """A further process of this build with other arguments and, if given, another whole environment.
+
+        It ends with the pool. Raises ConfigureError.
+        """
+        request = ConfigureRequest.FromString(self.configure_request)
+        codec.encode(request.config, values)
+        client = self.pool.start(environment)
+        response = ConfigureResponse.FromString(client.call(methods.CONFIGURE, request.SerializeToString()))
+        if error := error_text(response):
+            client.end()
+            raise ConfigureError(error)
+        self.extra_clients.append(client)
+        return client
+
+
+class Pool:
+    """Starts provider processes as they are needed, and ends them all together."""
+
+    def __init__(self, launch: Launch, started: ProviderProcess | None) -> None:
+        self.launch = launch
+        self._lock = threading.RLock()
+        self._spare = Client(started) if started else None
+        self._clients = [self._spare] if self._spare else []
+        self._providers: dict[bytes, Provider] = {}
+        self._schemas: dict[str, bytes] = {}
+
+    def schema(self, method: str, request: bytes) -> bytes:
+        """The response to a schema call, from the user's cache if it is there."""
+        if method not in self._schemas:
+            key = self._schema_key(method, request)
+            if (response := cache.load("schemas", key)) is None:
+                response = self.any_client().call(method, request)
+                kind = SchemaResponse if method == methods.SCHEMA else IdentitySchemasResponse
+                if not kind.FromString(response).diagnostics:
+                    cache.store("schemas", key, response)
+            self._schemas[method] = response
+        return self._schemas[method]
+
+    def unconfigured_client(self) -> Client:
+        with self._lock:
+            if self._spare is None:
+                self._spare = self.start()
+            return self._spare
+
+    def any_client(self) -> Client:
+        with self._lock:
+            shared = next((provider.client for provider in self._providers.values()), None)
+            return self._spare or shared or self.unconfigured_client()
+
+    def start(self, environment: Mapping[str, str] | None = None) -> Client:
+        """A new process that is not configured. By default it has the engine's environment."""
+        launch = self.launch if environment is None else replace(self.launch, environment=environment)
+        with self._lock:
+            self._clients.append(Client(ProviderProcess(launch)))
+            return self._clients[-1]
+
+    def configure(self, request: bytes) -> Provider:
+        """The provider for a configuration. The response to the request is its `configured`."""
+        with self._lock:
+            if provider := self._providers.get(request):
+                return provider
+            provider = self._providers[request] = Provider(self, self.unconfigured_client(), request)
+            self._spare = None
+        try:
+            response = provider.client.call(methods.CONFIGURE, request)
+        except Exception as error:
+            self.retire(provider)
+            provider.configured.set_exception(error)
+        else:
+            if error_text(ConfigureResponse.FromString(response)):
+                self.retire(provider)
+            provider.configured.set_result(response)
+        return provider
+
+    def retire(self, provider: Provider) -> None:
+        """Give no further work to a provider that has been stopped or has failed."""
+        with self._lock:
+            if self._providers.get(provider.configure_request) is provider:
+                del self._providers[provider.configure_request]
+
+    def end(self) -> list[str]:
+        """End every process. Returns the stack traces of those that crashed."""
+        with self._lock:
+            for client in self._clients:
+                client.end()
+            return [trace for client in self._clients if (trace := client.process.log.stack_trace)]
+
+    def _schema_key(self, method: str, request: bytes) -> str:
+        # A variable that is set makes a required argument optional, and a beta switch changes the schema.
+        switches = sorted(
+            (name, value.lower() if "BETA" in name else "")
+            for name, value in self.launch.environment.items()
+            if name.startswith("ARM_") and value
+        )
+        return hashlib.sha256(
+            ascii((self.launch.installed.verify(), method, request, switches)).encode()
+        ).hexdigest()

@@ -1,0 +1,42 @@
+"""Who is at the other end of a connection."""
+
+import os
+import socket
+import struct
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from trueplan.engine.handover import REATTACH, leave_outer_run
+from trueplan.engine.installed import find_installed
+from trueplan.errors import UserError
+from trueplan.hcl.modules import data_directory
+from trueplan.protocol.process import Launch
+
+_MACOS_PEER_PID = (0, 2)  # SOL_LOCAL and LOCAL_PEERPID, which Python does not name.
+
+
+def peer_pid(connection: socket.socket) -> int:
+    level, option = (socket.SOL_SOCKET, socket.SO_PEERCRED) if sys.platform == "linux" else _MACOS_PEER_PID
+    pid: int = struct.unpack_from("i", connection.getsockopt(level, option, 12))[0]
+    return pid
+
+
+def launch_for_guest(pid: int, own: Launch) -> Launch:
+    """How an engine that a provisioner started would start its provider: in its own folder, as its own user.
+
+    Only Linux says what another process's folder and environment are. Ours could name another subscription.
+    """
+    try:
+        directory = Path(f"/proc/{pid}/cwd").readlink()
+        entries = map(os.fsdecode, Path(f"/proc/{pid}/environ").read_bytes().split(b"\0"))
+    except OSError as error:
+        raise UserError(
+            "An engine that this run started has inherited the relay, and its settings cannot be read.",
+            f"Unset {REATTACH} for that engine.",
+        ) from error
+    environment = dict(entry.split("=", 1) for entry in entries if "=" in entry)
+    leave_outer_run(environment)
+    data = data_directory(directory, environment)
+    installed = find_installed(directory, data, tofu="opentofu" in own.installed.locked.source)
+    return replace(own, installed=installed or own.installed, directory=directory, environment=environment)

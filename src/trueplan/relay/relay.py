@@ -1,0 +1,51 @@
+"""The relay for one run of the engine."""
+
+import os
+import socket
+import tempfile
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from trueplan.errors import UserError
+from trueplan.protocol.process import Launch, ProviderProcess
+
+if TYPE_CHECKING:
+    from trueplan.protocol.interceptor import Interceptor
+    from trueplan.relay.engines import Engines
+
+
+class Relay:
+    """A socket that listens at once and is served later, so that engine and provider start while we load."""
+
+    def __init__(self, launch: Launch, *, start_provider: bool) -> None:
+        folder = Path(tempfile.mkdtemp(prefix="", dir=launch.folder))
+        self._launch = replace(launch, folder=folder)
+        self._started = ProviderProcess(self._launch) if start_provider else None
+        self._listener = socket.socket(socket.AF_UNIX)
+        self._listener.bind(str(folder / "relay"))
+        self._listener.listen(socket.SOMAXCONN)
+        self._engines: Engines | None = None
+        # What the user must be told once the engine has ended.
+        self.stack_traces: list[str] = []
+        self.failures: list[UserError] = []
+
+    def reattachment(self) -> dict[str, Any]:
+        """The entry for TF_REATTACH_PROVIDERS. `Test` keeps the engine from killing the process `Pid`."""
+        address = {"Network": "unix", "String": self._listener.getsockname()}
+        entry = {"Protocol": "grpc", "ProtocolVersion": 5, "Pid": os.getpid(), "Test": True, "Addr": address}
+        return {self._launch.installed.locked.source: entry}
+
+    def serve(self, interceptors: "Iterable[Interceptor]") -> None:
+        from trueplan.relay.engines import Engines
+
+        self._engines = Engines(self._listener, self._launch, self._started, interceptors)
+
+    def close(self) -> None:
+        if self._engines:
+            self.stack_traces = self._engines.end()
+            self.failures = self._engines.failures
+        self._listener.close()
+        if self._started:
+            self._started.end()

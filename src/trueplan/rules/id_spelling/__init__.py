@@ -1,0 +1,104 @@
+"""The rule `id-spelling`."""
+
+from collections.abc import Iterable
+
+from trueplan.analysis.planned import deletions_in as deletions_in
+from trueplan.analysis.replace_paths import avoids_replacement, forces
+from trueplan.hooks.calls import ApplyCall
+from trueplan.hooks.rule import EditContext, Fixer, ReviewContext, Rule
+from trueplan.model.change import Action, Change
+from trueplan.model.context import Context as Context
+from trueplan.model.edits import Edit
+from trueplan.model.finding import Finding, Respelled, Severity
+from trueplan.model.plan import Plan
+from trueplan.model.values import Values, dotted, get
+from trueplan.rules.id_spelling.coverage import coverage_text
+from trueplan.rules.id_spelling.fix import Spellings
+from trueplan.rules.id_spelling.keywords import restore_stored_keywords, use_configured_keywords
+from trueplan.rules.id_spelling.respelling import respellings
+from trueplan.source_edits.resources import Resources
+
+_PLAN_WITH_TRUEPLAN = "Plan with trueplan, or use the stored spelling in the configuration."
+_RESPELL = "trueplan could not keep the stored spelling here. Use it in the configuration."
+
+
+class IdSpelling(Rule):
+    """Keeps the stored spelling of a resource ID.
+
+    Azure ignores letter case in most of an ID, and does not always return it as it was sent. The provider
+    compares about a thousand ID attributes exactly, so `Clusters` for `clusters` can replace a resource.
+
+    When a configured ID and the stored one name the same resource, trueplan plans with the stored one. That
+    covers letter case, a trailing slash, resource group names, and a role definition with or without its
+    scope, at any depth. Other strings, map values, case-sensitive names such as Cosmos DB containers, and
+    IDs whose target is being replaced are left alone.
+    """
+
+    name = "id-spelling"
+    corrects = True
+    kept = "the stored spelling"
+
+    def plan_edits(self, change: Change, values: Values, context: EditContext) -> list[Edit]:
+        return respellings(change, values, context.deletions)
+
+    def before_apply(self, call: ApplyCall) -> None:
+        use_configured_keywords(call, call.kept.get(self.name, []))
+
+    def after_apply(self, call: ApplyCall) -> None:
+        restore_stored_keywords(call, call.kept.get(self.name, []))
+
+    def fixer(self, resources: Resources, findings: list[Finding], *, uncertain: bool) -> Fixer:
+        return Spellings(resources, findings).edits
+
+    def coverage(self) -> Iterable[str]:
+        return coverage_text()
+
+    def review(self, plan: Plan, context: ReviewContext) -> Iterable[Finding]:
+        # The relay has kept what it could. What it left is still worth a word if it replaces something.
+        tried = context.has_corrected(self.name)
+        for change in plan.changes:
+            if not change.is_azurerm or not change.after:
+                continue
+            if change.action is Action.REPLACE and not change.is_replaced_on_purpose:
+                yield from self._replacement(plan, change, context, tried=tried)
+            elif change.action is Action.UPDATE and not tried:
+                for edit in self.plan_edits(change, change.after, context.edit_context(plan, change)):
+                    yield self._finding(change, edit, Severity.WARNING, "is changed", _PLAN_WITH_TRUEPLAN)
+
+    def _replacement(
+        self, plan: Plan, change: Change, context: ReviewContext, *, tried: bool
+    ) -> Iterable[Finding]:
+        if not (edits := self.plan_edits(change, change.after or {}, context.edit_context(plan, change))):
+            return
+        verdict = avoids_replacement(change, edits)
+        if not (alone := verdict is True):
+            verdict = avoids_replacement(change, [*edits, *context.edits_of_others(self, plan, change)])
+        if verdict is False or (tried and not alone):
+            return
+        # A plan that reaches the wrapper as a file may have been made with a record against a filled value.
+        is_error = not tried and (alone or (verdict is True and not context.wrapped))
+        for edit in edits:
+            if not change.replace_paths or forces(change, edit.path):
+                yield self._finding(
+                    change,
+                    edit,
+                    Severity.ERROR if is_error else Severity.WARNING,
+                    "is replaced" if verdict is True else "may be replaced only",
+                    _RESPELL if tried else _PLAN_WITH_TRUEPLAN,
+                )
+
+    def _finding(self, change: Change, edit: Edit, severity: Severity, effect: str, remedy: str) -> Finding:
+        hidden = change.is_sensitive(edit.path)
+        configured = get(change.after, edit.path)
+        return Finding(
+            self.name,
+            severity,
+            change.address,
+            f"It {effect} because {dotted(edit.path)} is spelled differently, although both spellings name "
+            "the same thing in Azure.",
+            remedy,
+            Respelled(edit.path, None if hidden else edit.value, None if hidden else configured),
+        )
+
+
+RULE = IdSpelling()

@@ -1,1 +1,0 @@
-"""The parts of `lost-child`: its findings, and what it does at the apply."""

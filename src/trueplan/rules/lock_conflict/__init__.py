@@ -1,0 +1,132 @@
+"""The rule `lock-conflict`."""
+
+from collections.abc import Iterable, Iterator
+
+from trueplan.analysis.deletions import DeletionAnalysis
+from trueplan.analysis.predicted_calls import ChangeCall, PredictedCalls
+from trueplan.analysis.skipped_deletes import skipped_in
+from trueplan.arm.ids import fold, parse
+from trueplan.hooks.rule import ReviewContext, Rule
+from trueplan.model.change import Action, Change
+from trueplan.model.context import Context
+from trueplan.model.finding import Finding, Severity
+from trueplan.model.plan import Plan
+from trueplan.model.provider import ProviderConfig
+from trueplan.rules.lock_conflict.coverage import coverage_text
+from trueplan.rules.lock_conflict.listed import group_of, with_azures_locks
+from trueplan.rules.lock_conflict.locks import Lock, Locks, locks_in
+from trueplan.rules.lock_conflict.order import Presence, presence
+from trueplan.rules.lock_conflict.wording import Conflict, describe
+
+# Azure documents that a lock on something inside these keeps them from being deleted.
+_SAVED_FROM_BELOW = ("resourcegroups", "microsoft.network/dnszones")
+
+
+class LockConflict(Rule):
+    """Stops before any write when a management lock will refuse a planned or hidden operation.
+
+    A plan knows nothing of locks, so the apply fails with 409 ScopeLocked after other changes have
+    been made. This rule compares the requests that the provider will send, hidden deletes among
+    them, with the locks in the state and those that Azure lists for the subscription. It is an
+    error only if the request is certain, the lock covers it, and the plan does not remove the lock
+    first; in doubt it is a warning. If Azure cannot be read, it says so and the run goes on.
+    """
+
+    name = "lock-conflict"
+    needs_more_than_a_plan = "Management locks outside the state: a plan file does not show them."
+
+    def coverage(self) -> Iterable[str]:
+        return coverage_text()
+
+    def review(self, plan: Plan, context: ReviewContext) -> Iterator[Finding]:
+        managed: dict[str | None, list[Lock]] = {}
+        for lock in locks_in(plan, refreshed=context.refreshed):
+            managed.setdefault(lock.scope.subscription, []).append(lock)
+        if not managed and context.azure is None:
+            return
+
+        predicted = context.shared(PredictedCalls, plan)
+        by_subscription: dict[str, list[ChangeCall]] = {}
+        for request in _requests(plan, context, predicted):
+            if subscription := request.target.subscription:
+                by_subscription.setdefault(subscription, []).append(request)
+
+        failures = list(predicted.failures)
+        conflicts: dict[Change, list[Conflict]] = {}
+        for subscription, requests in by_subscription.items():
+            locks = managed.get(subscription, [])
+            if context.azure:
+                provider = _provider_for(subscription, requests, plan, context)
+                changes = {group_of(each.target): each.change for each in requests}
+                groups = {key: context.provider_for(plan, each) for key, each in changes.items() if key}
+                locks, unlisted = with_azures_locks(locks, context.azure, subscription, provider, groups)
+                failures += unlisted
+            for conflict in _conflicts(requests, Locks(locks)) if locks else ():
+                conflicts.setdefault(conflict.request.change, []).append(conflict)
+
+        skipped = set(
+            skipped_in(context.shared(DeletionAnalysis, plan)) if conflicts and context.wrapped else ()
+        )
+        for change, met in conflicts.items():
+            if not (
+                found := [each for each in met if not (each.request.call.in_destroy and change in skipped)]
+            ):
+                continue
+            certain = [each for each in found if not each.doubt]
+            severity = Severity.ERROR if certain else Severity.WARNING
+            yield Finding(self.name, severity, change.address, *describe(certain or found))
+        if failures:
+            yield Finding(
+                self.name,
+                Severity.NOTE,
+                "",
+                f"Locks outside the state were not checked: {'; '.join(dict.fromkeys(failures))}.",
+                "The check signs in as the provider does, and needs Microsoft.Authorization/locks/read.",
+                unchecked=True,
+            )
+
+
+def _requests(plan: Plan, context: ReviewContext, predicted: PredictedCalls) -> Iterator[ChangeCall]:
+    for change in plan.changes:
+        for call in context.hidden_calls(plan, change) if change.action is Action.UPDATE else ():
+            if target := parse(call.path):
+                yield ChangeCall(change, target, call)
+        yield from predicted.of(change)
+
+
+def _provider_for(
+    subscription: str, requests: list[ChangeCall], plan: Plan, context: Context
+) -> ProviderConfig:
+    """The configuration that is at home in a subscription, since it is likeliest to be allowed to list."""
+    for request in requests:
+        provider = context.provider_for(plan, request.change)
+        if fold(str(provider.setting("subscription_id", "ARM_SUBSCRIPTION_ID"))) == subscription:
+            return provider
+    return context.provider_for(plan, requests[0].change)
+
+
+def _conflicts(requests: list[ChangeCall], locks: Locks) -> Iterator[Conflict]:
+    for request in requests:
+        for lock, doubt in _in_the_way(request, locks):
+            when = presence(lock, request)
+            if when is Presence.ABSENT:
+                continue
+            if when is Presence.RACE:
+                step = "creates" if lock.is_new else "removes"
+                doubt = f"the plan {step} the lock, and it is open which comes first"
+            elif not lock.level:
+                doubt = "the lock's level is not known to be CanNotDelete or ReadOnly"
+            yield Conflict(request, lock, request.call.doubt or lock.doubt or doubt)
+
+
+def _in_the_way(request: ChangeCall, locks: Locks) -> Iterator[tuple[Lock, str]]:
+    for lock in locks.covering(request.target):
+        if request.call.method == "DELETE" or lock.level != "CanNotDelete":
+            yield lock, ""
+    if request.call.method == "DELETE" and (below := locks.below(request.target)):
+        documented = request.target.type in _SAVED_FROM_BELOW
+        doubt = "" if documented else "Azure does not document that a lock on a child protects this parent"
+        yield from ((lock, doubt) for lock in below)
+
+
+RULE = LockConflict()

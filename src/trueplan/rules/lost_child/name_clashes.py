@@ -1,0 +1,26 @@
+"""The finding about a parent whose create is going to fail."""
+
+from trueplan.analysis.name_clashes import Clash
+from trueplan.model.change import Action
+from trueplan.model.finding import Finding, Severity
+
+
+def clash_finding(rule: str, clash: Clash) -> Finding:
+    """Stock fails at the create, or races with it. A correction would have deleted the children by then."""
+    stored, created = clash
+    snippet = ""
+    if stored is created:
+        message = "It is replaced under create_before_destroy and keeps its name, so its create will fail."
+        remedy = "Give it a new name, or remove create_before_destroy from it and from what depends on it."
+    elif stored.action is Action.DELETE:
+        message = f"It names the same object as {stored.address}, which is deleted with everything inside it."
+        remedy, snippet = clash.move, clash.moved_block
+    elif stored.action is Action.FORGET:
+        message = (
+            f"It names the same object as {stored.address}, which stays in Azure, so its create will fail."
+        )
+        remedy = "Give it another name, or add an import block for it."
+    else:
+        message = f"It names the same object as {stored.address}, so its create will fail."
+        remedy = "Give it another name, or remove one of the two blocks."
+    return Finding(rule, Severity.ERROR, created.address, message, remedy, guard=True, snippet=snippet)

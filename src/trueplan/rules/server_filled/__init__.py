@@ -1,0 +1,157 @@
+"""The rule `server-filled`."""
+
+import json
+from collections.abc import Iterable
+
+from trueplan.analysis.planned import deletions_in as deletions_in
+from trueplan.analysis.replace_paths import avoids_replacement, forces
+from trueplan.hooks.calls import ApplyCall, PlanCall
+from trueplan.hooks.rule import EditContext, Fixer, ReviewContext, Rule, stopped_or_warned
+from trueplan.model.change import Action, Change
+from trueplan.model.context import Context as Context
+from trueplan.model.edits import Edit
+from trueplan.model.finding import Filled, Finding, Severity
+from trueplan.model.plan import Plan
+from trueplan.model.values import Values
+from trueplan.protocol import codec
+from trueplan.protocol.messages import error_text
+from trueplan.rules.server_filled.coverage import coverage_text
+from trueplan.rules.server_filled.fix import Ignores
+from trueplan.rules.server_filled.record import (
+    RECORD_KEYS,
+    drop_configured,
+    fills,
+    is_explained,
+    is_listed,
+    may_learn_from_read,
+    record_after_apply,
+)
+from trueplan.rules.server_filled.unset import Unset, unset_values
+from trueplan.source_edits.resources import Resources
+
+
+class ServerFilled(Rule):
+    """Keeps a value that Azure filled in and the configuration leaves unset.
+
+    The provider reads such a value back, finds nothing in the configuration, and plans to remove it at every
+    apply, which can replace the resource. But a value that the user has removed looks just the same.
+
+    So trueplan keeps a value only with evidence: it saw Azure return it at a create that did not set it, the
+    catalog knows that Azure fills it, or `keep` in .trueplan.toml lists it. A learned value is kept only
+    while it is still that value. Booleans, overridden defaults, and whatever may grant access or carry
+    traffic are never learned. Without evidence the plan stays as it is, with a warning if the value forces
+    a replacement.
+    """
+
+    name = "server-filled"
+    corrects = True
+    record_keys = RECORD_KEYS
+    kept = "a value that Azure or a policy set"
+    needs_more_than_a_plan = "Values that trueplan learned at apply: a plan file does not show them."
+
+    def plan_edits(self, change: Change, values: Values, context: EditContext) -> list[Edit]:
+        return fills(change, values, context)
+
+    def after_plan(self, call: PlanCall) -> None:
+        if call.change.action is Action.CREATE:
+            return
+        stored, call.record = call.record, drop_configured(call.change, call.record)
+        # Nobody would otherwise apply such a plan, and the record would go on to hide a removal.
+        if call.is_unchanged and call.record.get("filled") != stored.get("filled"):
+            call.note(self.name, "stops keeping a value once this plan is applied, even if it has no changes")
+
+    def after_apply(self, call: ApplyCall) -> None:
+        if not call.response.legacy_type_system:
+            return
+        if error_text(call.response):
+            call.record = drop_configured(call.change, call.record)
+            return
+        result = codec.decode(call.response.new_state) or {}
+        if call.change.action is Action.CREATE and may_learn_from_read(result):
+            result = call.read_back() or result
+        call.record = record_after_apply(call.change, call.record, result)
+
+    def effect(self, finding: Finding) -> str:
+        is_doubtful = isinstance(finding.detail, Filled) and not finding.detail.certain
+        return stopped_or_warned(finding) if is_doubtful else super().effect(finding)
+
+    def fixer(self, resources: Resources, findings: list[Finding], *, uncertain: bool) -> Fixer:
+        return Ignores(resources, findings, uncertain=uncertain).edits
+
+    def coverage(self) -> Iterable[str]:
+        return coverage_text()
+
+    def review(self, plan: Plan, context: ReviewContext) -> Iterable[Finding]:
+        for change in plan.changes:
+            if change.action not in (Action.UPDATE, Action.REPLACE) or not change.is_azurerm:
+                continue
+            places = unset_values(change.after or {}, change.before or {})
+            if change.action is Action.REPLACE and not change.is_replaced_on_purpose:
+                forcing = [each for each in places if forces(change, each.path)]
+                yield from self._replacement(plan, change, forcing, context) if forcing else ()
+            elif change.action is Action.UPDATE and not context.has_corrected(self.name):
+                edit_context = context.edit_context(plan, change)
+                explained = (each for each in places if is_explained(change, each, edit_context))
+                yield from (self._removal(change, each, Severity.WARNING, "is updated") for each in explained)
+
+    def _replacement(
+        self, plan: Plan, change: Change, places: list[Unset], context: ReviewContext
+    ) -> Iterable[Finding]:
+        edit_context, others = context.edit_context(plan, change), context.edits_of_others(self, plan, change)
+        verdict = avoids_replacement(change, [*others, *(Edit(each.path, each.value) for each in places)])
+        if verdict is False:
+            return
+        effect = "is replaced" if verdict is True else "may be replaced only"
+        unexplained = [each for each in places if not is_explained(change, each, edit_context)]
+        for place in unexplained:
+            yield Finding(
+                self.name,
+                Severity.WARNING,
+                change.address,
+                f"It {effect} because {_named(change, place)} has a value in Azure and none in the "
+                "configuration. Azure or a policy may have set it.",
+                "If you did not remove it on purpose, set it in the configuration, list it under [[keep]] in "
+                ".trueplan.toml, or add it to ignore_changes.",
+                _detail(change, place, certain=False),
+            )
+        if unexplained or context.has_corrected(self.name):
+            return
+        # A saved plan may be ours, made with a record that the configuration once set the value.
+        lacks_record = context.wrapped and context.journal is None
+        is_certain = not lacks_record or all(
+            is_listed(change, each, edit_context.settings) for each in places
+        )
+        is_error = verdict is True and is_certain
+        for place in places:
+            yield self._removal(change, place, Severity.ERROR if is_error else Severity.WARNING, effect)
+
+    def _removal(self, change: Change, place: Unset, severity: Severity, effect: str) -> Finding:
+        return Finding(
+            self.name,
+            severity,
+            change.address,
+            f"It {effect} to remove {_named(change, place)}, which Azure or a policy set and the "
+            "configuration leaves unset.",
+            "Plan with trueplan, set the value in the configuration, or add it to ignore_changes.",
+            _detail(change, place, certain=True),
+        )
+
+
+def _is_secret(change: Change, place: Unset) -> bool:
+    """The keys of a sensitive map are sensitive too."""
+    return place.key is not None and change.is_sensitive(place.path)
+
+
+def _named(change: Change, place: Unset) -> str:
+    if place.key is None:
+        return place.attribute
+    if _is_secret(change, place):
+        return f"an entry of {place.attribute}"
+    return f"{place.attribute}[{json.dumps(place.key, ensure_ascii=False)}]"
+
+
+def _detail(change: Change, place: Unset, *, certain: bool) -> Filled | None:
+    return None if _is_secret(change, place) else Filled(place.path, certain)
+
+
+RULE = ServerFilled()

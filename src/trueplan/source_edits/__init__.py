@@ -1,0 +1,1 @@
+"""Edits to `.tf` files, from which the rules build their fixes."""
