@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from trueplan.demo.outcome import Outcome, read_outcome
+from trueplan.demo.outcome import CaseRun, read_outcome
 
 CHANGE = {"type": "planned_change", "change": {"resource": {"addr": "a.b"}, "action": "replace"}}
 ERROR = {"type": "diagnostic", "diagnostic": {"severity": "error", "summary": "It\n broke"}}
@@ -14,7 +14,7 @@ def events(*each):
 
 
 def test_a_failed_plan_has_no_actions_but_a_failed_apply_keeps_them():
-    assert read_outcome(1, events(CHANGE, ERROR, ERROR), "") == Outcome(1, None, ["It broke"])
+    assert read_outcome(1, events(CHANGE, ERROR, ERROR), "") == CaseRun(1, None, ["It broke"])
     assert read_outcome(1, events(CHANGE, APPLYING, ERROR), "").planned == {"a.b": "replace"}
 
 
@@ -26,12 +26,12 @@ def test_standard_error_is_the_cause_of_a_failure_that_has_no_other():
 @pytest.mark.parametrize(
     ("outcome", "right"),
     [
-        (Outcome(0, {}), True),
-        (Outcome(0, {"a.b": "replace"}), False),
-        (Outcome(1), False),
-        (Outcome(0, {"a.b": "replace"}, afterwards=Outcome(0, {})), True),
-        (Outcome(0, {"a.b": "replace"}, afterwards=Outcome(0, {"a.c": "create"})), False),
-        (Outcome(0, {}, afterwards=Outcome(1)), False),
+        (CaseRun(0, {}), True),
+        (CaseRun(0, {"a.b": "replace"}), False),
+        (CaseRun(1), False),
+        (CaseRun(0, {"a.b": "replace"}, afterwards=CaseRun(0, {})), True),
+        (CaseRun(0, {"a.b": "replace"}, afterwards=CaseRun(0, {"a.c": "create"})), False),
+        (CaseRun(0, {}, afterwards=CaseRun(1)), False),
     ],
 )
 def test_a_run_is_right_if_it_succeeds_and_leaves_nothing_to_do(outcome, right):

@@ -26,6 +26,8 @@ GROUP_REFUSAL = "the provider does not delete a resource group that contains res
 
 
 class ChildIs(Enum):
+    """What happens to a child when its parent is deleted."""
+
     LOST = auto()
     KEPT = auto()
     BLOCKING = auto()  # The delete is refused while the resource is there.
@@ -33,6 +35,8 @@ class ChildIs(Enum):
 
 @dataclass(frozen=True)
 class DeleteEffect:
+    """The effect of one delete on one child, and how sure it is."""
+
     child: ChildIs
     certain: bool = True
     why: str = ""  # For BLOCKING.

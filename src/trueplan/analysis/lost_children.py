@@ -13,6 +13,8 @@ from trueplan.model.plan import Plan
 
 @dataclass(frozen=True, slots=True)
 class Loss:
+    """A child that goes with a delete, and the deletes that take it."""
+
     child: Change
     # The planned deletes that take it, nearest first.
     deletions: list[Deletion]

@@ -16,6 +16,8 @@ from trueplan.quoting import hcl_address
 
 
 class Clash(NamedTuple):
+    """A stored resource, and a planned create that names the same object."""
+
     stored: Change
     created: Change  # The same as `stored` under create_before_destroy.
 

@@ -10,6 +10,8 @@ from trueplan.model.context import NotCheckedError
 
 @dataclass(frozen=True)
 class Cloud:
+    """An Azure cloud's addresses."""
+
     login: str
     resource_manager: str
     # What a metadata host said. None for a cloud that the provider knows by name.

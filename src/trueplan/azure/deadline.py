@@ -15,10 +15,12 @@ _GRACE = 0.5
 
 
 class OutOfTimeError(NotCheckedError):
-    pass
+    """A read that passed its deadline."""
 
 
 class Deadline:
+    """The time by which a group of reads must end."""
+
     def __init__(self, seconds: float) -> None:
         self._end = time.monotonic() + seconds
         self.expired = OutOfTimeError(f"there was no answer within {seconds:g} seconds")

@@ -28,23 +28,31 @@ _INSTANCE_METADATA = "http://169.254.169.254/metadata/identity/oauth2/token"
 # None of these classes has a repr, because most hold a secret.
 @dataclass(frozen=True, repr=False)
 class Application:
+    """An application in a Microsoft Entra tenant."""
+
     tenant: str
     client: str
 
 
 @dataclass(frozen=True, repr=False)
 class Certificate(Application):
+    """A sign-in with a client certificate."""
+
     pkcs12: bytes
     password: str
 
 
 @dataclass(frozen=True, repr=False)
 class Secret(Application):
+    """A sign-in with a client secret."""
+
     secret: str
 
 
 @dataclass(frozen=True, repr=False)
 class OidcToken(Application):
+    """A sign-in with a federated token."""
+
     token: str
 
 
@@ -59,6 +67,8 @@ class OidcRequest(Application):
 
 @dataclass(frozen=True, repr=False)
 class ManagedIdentity:
+    """A sign-in as the machine's managed identity."""
+
     client: str
     endpoint: str
     api_version: str
@@ -66,6 +76,8 @@ class ManagedIdentity:
 
 @dataclass(frozen=True, repr=False)
 class AzureCli:
+    """A sign-in as the Azure CLI's user."""
+
     tenant: str
     subscription: str
 

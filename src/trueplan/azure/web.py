@@ -28,6 +28,8 @@ _ERROR_CODE = re.compile(r"[A-Za-z]{1,60}")
 
 
 class Web:
+    """An HTTP session for one provider environment."""
+
     def __init__(self, environment: Mapping[str, str], deadline: Deadline) -> None:
         self.deadline = deadline
         self.session = requests.Session()

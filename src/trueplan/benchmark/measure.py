@@ -27,6 +27,8 @@ sys.exit(os.waitstatus_to_exitcode(status))
 
 
 class Command(NamedTuple):
+    """A command to measure."""
+
     words: Sequence[str]
     folder: Path
     environment: Mapping[str, str]
@@ -34,6 +36,8 @@ class Command(NamedTuple):
 
 
 class Timing(NamedTuple):
+    """One run's times, in seconds."""
+
     wall: float
     cpu: float
 

@@ -23,6 +23,8 @@ DEFAULTS: dict[str, Any] = {
 
 
 class Resource(NamedTuple):
+    """A resource of a generated plan."""
+
     type: str
     id: str
     values: dict[str, Any]

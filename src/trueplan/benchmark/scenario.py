@@ -13,6 +13,8 @@ from trueplan import toolchain
 
 @dataclass(frozen=True)
 class Scenario(ABC):
+    """One thing to measure, which gives one row of a table."""
+
     name: str
     size: int  # Resources or workspaces.
     runs: int

@@ -18,6 +18,8 @@ class ApiVersions(NamedTuple):
 
 
 class Collection(NamedTuple):
+    """A collection of children that Azure can list below a parent."""
+
     path: str  # Below the parent's ID, as in `subnets` or `blobServices/default/containers`.
     azure_type: str  # Of its members, in lower case.
     resource_type: str  # Several can share one collection.

@@ -25,6 +25,8 @@ class _Entry(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 
 
 class Ids(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The types whose IDs do not follow the usual pattern."""
+
     settings: frozenset[str]
     parts: dict[str, tuple[int, ...]]
     suffixed: frozenset[str]
@@ -32,23 +34,31 @@ class Ids(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Group(_Entry, frozen=True):
+    """How the provider deletes a resource group."""
+
     guard: str
     guarded_by_default_since: str
     attachments: tuple[str, ...]
 
 
 class Companion(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Objects that Azure makes for a resource, and deletes with it."""
+
     types: tuple[str, ...]
     of: tuple[str, ...]
     named: bool = False
 
 
 class Exemption(_Entry, frozen=True):
+    """A type that survives its parent's delete."""
+
     type: str
     why: str
 
 
 class Protected(_Entry, frozen=True):
+    """A type whose delete the provider refuses while a switch in `features` is on."""
+
     type: str
     switch: str
     since: str
@@ -56,6 +66,8 @@ class Protected(_Entry, frozen=True):
 
 
 class SoftDelete(_Entry, frozen=True):
+    """A type whose name stays taken until the object is purged or recovered."""
+
     type: str
     purge: str
     purged_by_default: bool
@@ -69,11 +81,15 @@ class SoftDelete(_Entry, frozen=True):
 
 
 class Listing(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The collection in which Azure names a parent's holders."""
+
     path: str
     api_version: str
 
 
 class Refusal(_Entry, frozen=True):
+    """A condition under which Azure refuses a delete."""
+
     parents: tuple[str, ...]
     why: str
     children: tuple[str, ...] = ()
@@ -94,6 +110,8 @@ class Refusal(_Entry, frozen=True):
 
 
 class Families(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The whole data file, whose comments explain each field."""
+
     ids: Ids
     group: Group
     companion: tuple[Companion, ...]

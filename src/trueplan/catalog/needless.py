@@ -10,6 +10,8 @@ from trueplan.model.provider import Version, parse_version
 
 
 class Needless(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A block whose edit makes the provider delete what it could update."""
+
     type: str
     block: str
     noun: str

@@ -8,6 +8,8 @@ from trueplan.model.provider import Version, parse_version
 
 
 class Releases(NamedTuple):
+    """The provider versions that were read and tested."""
+
     read: tuple[Version, ...]  # Those whose source was read, oldest first.
     tested: Version  # The newest that the tests run.
 

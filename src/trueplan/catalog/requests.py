@@ -15,6 +15,8 @@ _NO_ATTRIBUTE = ("", "-", "?")
 
 
 class Sends(StrEnum):
+    """The kind of request that one of the provider's operations sends."""
+
     DELETE = "delete"
     MAYBE_DELETE = "delete?"
     WRITE = "write"

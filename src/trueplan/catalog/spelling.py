@@ -13,12 +13,16 @@ _NAMED_LIKE_A_GROUP = re.compile(r"(^|[._])resource_group(s|_name)?$")
 
 
 class Attributes(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A list of attributes for each resource type, with its evidence."""
+
     versions: str
     evidence: str
     of: dict[str, tuple[str, ...]]
 
 
 class CaseSensitive(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A part of an ID in which letter case matters."""
+
     why: str
     versions: str
     evidence: str
@@ -27,6 +31,8 @@ class CaseSensitive(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Spelling(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The whole data file."""
+
     id_attributes: Attributes
     exact_attributes: Attributes
     case_sensitive: tuple[CaseSensitive, ...]

@@ -8,6 +8,8 @@ from trueplan.model.provider import Version, parse_version
 
 
 class ResourceType(NamedTuple):
+    """A resource type's ID, and the provider versions that have the type."""
+
     kind: str  # See the top of types.tsv.
     form: str
     first: Version | None = None

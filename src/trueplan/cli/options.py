@@ -9,6 +9,8 @@ from trueplan.model.provider import Version, parse_version
 
 
 class Parser(argparse.ArgumentParser):
+    """An argument parser whose errors are ours."""
+
     def error(self, message: str) -> NoReturn:
         # argparse would exit with 2, which here means findings.
         raise UserError(f"{message}.", f"`{self.prog} --help` lists the arguments.")

@@ -14,7 +14,7 @@ from trueplan.errors import UserError
 from trueplan.quoting import shell_word
 from trueplan.unclash.backup import Backups, find_manifests
 from trueplan.unclash.batch import Batch, Job
-from trueplan.unclash.outcome import Outcome, Status
+from trueplan.unclash.outcome import Status, WorkspaceResult
 from trueplan.unclash.release import Release
 from trueplan.unclash.restore import restore_job
 from trueplan.unclash.selection import Choice, Selector
@@ -48,7 +48,9 @@ def run(arguments: list[str]) -> int:
     return 1 if any(each.problem for each in outcomes) else 0
 
 
-def _release(options: argparse.Namespace, commands: _Commands, batch: Batch, *, tofu: bool) -> list[Outcome]:
+def _release(
+    options: argparse.Namespace, commands: _Commands, batch: Batch, *, tofu: bool
+) -> list[WorkspaceResult]:
     choice = Choice(options.mode, tuple(options.namespace), options.provider_version)
     backups = Backups(options.backup_dir) if options.write else None
     directories = {os.path.realpath(each): each for each in options.directories}.values()
@@ -60,7 +62,7 @@ def _release(options: argparse.Namespace, commands: _Commands, batch: Batch, *, 
         [Job(each, "", partial(root.jobs, options.workspace)) for each, root in roots.items()],
     )
     jobs = [job for listing in listings if isinstance(listing, list) for job in listing]
-    outcomes = [listing for listing in listings if isinstance(listing, Outcome)]
+    outcomes = [listing for listing in listings if isinstance(listing, WorkspaceResult)]
     if not jobs and not outcomes:
         raise UserError(
             f"No workspace matches {' or '.join(options.workspace) or '*'}.",

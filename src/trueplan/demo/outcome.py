@@ -10,13 +10,15 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class Outcome:
+class CaseRun:
+    """What one run of a case planned, said and sent."""
+
     code: int
     planned: dict[str, str] | None = None  # Actions by address; None if no plan was finished.
     errors: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # Warnings, and what came on standard error.
     writes: "list[Request]" = field(default_factory=list)
-    afterwards: "Outcome | None" = None  # The plan that follows a successful apply.
+    afterwards: "CaseRun | None" = None  # The plan that follows a successful apply.
 
     @property
     def is_right(self) -> bool:
@@ -25,8 +27,8 @@ class Outcome:
         return self.code == last.code == 0 and last.planned == {}
 
 
-def read_outcome(code: int, stdout: str, stderr: str) -> Outcome:
-    outcome = Outcome(code)
+def read_outcome(code: int, stdout: str, stderr: str) -> CaseRun:
+    outcome = CaseRun(code)
     planned = {}
     applying = False
     for event in _events(stdout):

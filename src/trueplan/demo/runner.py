@@ -13,7 +13,7 @@ from typing import NamedTuple
 from trueplan import toolchain
 from trueplan.cache import cache_root
 from trueplan.demo.cases import Case
-from trueplan.demo.outcome import Outcome, read_outcome
+from trueplan.demo.outcome import CaseRun, read_outcome
 from trueplan.errors import UserError
 from trueplan.sandbox import Sandbox
 from trueplan.sandbox.isolation import isolated_environment
@@ -22,9 +22,11 @@ _TRUEPLAN = (sys.executable, "-m", "trueplan")
 
 
 class Comparison(NamedTuple):
+    """One case, run with the stock engine and with trueplan."""
+
     case: Case
-    stock: Outcome
-    trueplan: Outcome
+    stock: CaseRun
+    trueplan: CaseRun
 
 
 @dataclass
@@ -37,7 +39,7 @@ class _Side:
     environment: dict[str, str]
     slots: asyncio.Semaphore
 
-    async def run(self, command: str, *options: str) -> Outcome:
+    async def run(self, command: str, *options: str) -> CaseRun:
         approval = ["-auto-approve"] if command == "apply" else []
         async with self.slots:
             process = await asyncio.create_subprocess_exec(
@@ -59,7 +61,7 @@ class _Side:
                 raise
         return read_outcome(await process.wait(), *(each.decode(errors="replace") for each in streams))
 
-    async def play(self, case: Case) -> Outcome:
+    async def play(self, case: Case) -> CaseRun:
         self.sandbox.clear_log()
         outcome = await self.run(*case.command)
         outcome.writes = self.sandbox.writes

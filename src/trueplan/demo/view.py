@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from trueplan.demo.cases import CASES
-from trueplan.demo.outcome import Outcome
+from trueplan.demo.outcome import CaseRun
 from trueplan.demo.runner import Comparison
 
 _SIGNS = {"create": "+", "update": "~", "replace": "-/+", "delete": "-"}
@@ -39,20 +39,20 @@ def show(comparison: Comparison) -> RenderableType:
     return Group(heading, Text(case.story), Text(f"$ {shlex.join(case.command)}", "cyan"), table, Text())
 
 
-def _plan(outcome: Outcome) -> Text:
+def _plan(outcome: CaseRun) -> Text:
     if outcome.planned is None:
         return Text("Failed.", "red")
     lines = [f"{_SIGNS.get(action, action)} {address}" for address, action in sorted(outcome.planned.items())]
     return Text(_BULK.sub("", "\n".join(lines)) or "No changes.")
 
 
-def _next_plan(outcome: Outcome) -> Text:
+def _next_plan(outcome: CaseRun) -> Text:
     if outcome.afterwards:
         return _plan(outcome.afterwards)
     return Text("Not run." if outcome.code else "")
 
 
-def _writes(outcome: Outcome) -> Text:
+def _writes(outcome: CaseRun) -> Text:
     """Each kind of write once, by the last two segments of its path."""
     lines = {
         f"{each.method} {'/'.join(each.path.split('/')[-2:])}": each.status or 0 for each in outcome.writes
@@ -62,7 +62,7 @@ def _writes(outcome: Outcome) -> Text:
     )
 
 
-def _messages(outcome: Outcome) -> Text:
+def _messages(outcome: CaseRun) -> Text:
     said = [(each, "red") for each in outcome.errors] + [(each, "yellow") for each in outcome.notes]
     return Text("\n").join(
         Text(textwrap.shorten(_BULK.sub("", text), _MESSAGE_LENGTH, placeholder=" ..."), colour)
@@ -70,7 +70,7 @@ def _messages(outcome: Outcome) -> Text:
     )
 
 
-def _verdict(outcome: Outcome) -> Text:
+def _verdict(outcome: CaseRun) -> Text:
     if outcome.is_right:
         return Text("Right: nothing is left to do", "bold green")
     last = outcome.afterwards or outcome
@@ -80,7 +80,7 @@ def _verdict(outcome: Outcome) -> Text:
     return Text(f"Wrong: {fault}", "bold red")
 
 
-_ROWS: dict[str, Callable[[Outcome], Text]] = {
+_ROWS: dict[str, Callable[[CaseRun], Text]] = {
     "Plan": _plan,
     "Messages": _messages,
     "Writes to Azure": _writes,

@@ -33,6 +33,8 @@ class Inherited(str):
 
 
 class Flag(NamedTuple):
+    """One flag of a command line."""
+
     name: str
     value: str | None
     word: str  # With its value, so that no other word can be taken for that.

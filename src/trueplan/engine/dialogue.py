@@ -16,6 +16,8 @@ _DEFAULT_COLUMNS = 78
 
 @dataclass(frozen=True)
 class Dialogue:
+    """The engine's approval prompt and hints, in its own words."""
+
     engine: Engine
     invocation: Invocation
 

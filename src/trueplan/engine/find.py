@@ -16,6 +16,8 @@ _SCRIPT_HEAD = 4096
 
 
 class Engine:
+    """The `terraform` or `tofu` program."""
+
     def __init__(self, path: str) -> None:
         self.path = path
         names = (os.path.basename(each).lower() for each in (path, os.path.realpath(path)))

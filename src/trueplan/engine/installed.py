@@ -16,6 +16,8 @@ _REINSTALL = "Delete that folder and run `trueplan init`."
 
 @dataclass(frozen=True)
 class Installed:
+    """A locked provider, and the folder of its package."""
+
     locked: Locked
     folder: Path
 

@@ -13,6 +13,8 @@ _ATTRIBUTES = {"version", "constraints", "hashes"}
 
 @dataclass(frozen=True)
 class Locked:
+    """One provider's entry in the lock file."""
+
     source: str  # In full: HOST/hashicorp/azurerm.
     version: str
     hashes: tuple[str, ...]

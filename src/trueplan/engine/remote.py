@@ -23,6 +23,8 @@ _TIME_LIMIT = 5.0
 
 
 class Remote(NamedTuple):
+    """Why a run executes remotely, or may."""
+
     reason: str  # A clause.
     certain: bool
 

@@ -45,6 +45,8 @@ class Instance(NamedTuple):
 
 
 class State:
+    """A decoded state."""
+
     def __init__(self, data: bytes) -> None:
         try:
             # Decimal keeps every digit of a number.

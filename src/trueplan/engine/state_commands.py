@@ -26,11 +26,13 @@ _ADDRESSES_PER_COMMAND = 80
 
 
 class LockedError(UserError):
-    pass
+    """Someone else holds the state's lock."""
 
 
 @dataclass(frozen=True)
 class StateCommands:
+    """The state commands of one root module."""
+
     engine: str
     directory: Path
     timeout: int

@@ -22,6 +22,8 @@ _REFERENCE = re.compile(r"\bvar\.([\w-]+)")
 
 
 class Variable(NamedTuple):
+    """The declaration of an input variable."""
+
     name: str
     required: bool
     sensitive: bool

@@ -16,6 +16,8 @@ from trueplan.source_edits.edit import SourceEdit
 
 
 class Patch(NamedTuple):
+    """One file before and after its edits."""
+
     path: Path
     old: bytes
     new: bytes

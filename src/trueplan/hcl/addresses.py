@@ -14,6 +14,8 @@ _RESOURCE = re.compile(rf"(data\.)?({_NAME})\.({_NAME})(?:\[({_KEY})\])?")
 
 
 class Address(NamedTuple):
+    """A resource instance's address, in parts."""
+
     # The module calls from the root down, each with its instance key.
     module: tuple[tuple[str, Key], ...]
     type: str

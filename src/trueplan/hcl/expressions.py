@@ -23,6 +23,8 @@ class Span(NamedTuple):
 
 
 class Expression:
+    """An expression's syntax tree."""
+
     __slots__ = ("_node",)
 
     def __init__(self, node: Node) -> None:

@@ -20,6 +20,8 @@ _LOCAL_PREFIXES = ("./", "../", ".\\", "..\\")
 
 @dataclass(frozen=True, eq=False)
 class File:
+    """A configuration file, parsed on first use."""
+
     # Absolute, with links to folders resolved, if it comes from a `Configuration`.
     path: Path
     source: bytes = field(repr=False)
@@ -44,6 +46,8 @@ class File:
 
 
 class UnparsedFileError(UserError):
+    """A configuration file with syntax that we cannot parse."""
+
     def __init__(self, file: File) -> None:
         super().__init__(
             f"trueplan cannot parse line {file.body.error_line} of {file.path}, and so cannot check the "
@@ -55,6 +59,8 @@ class UnparsedFileError(UserError):
 
 
 class InstalledModule(NamedTuple):
+    """A module's entry in the manifest that `init` writes."""
+
     source: str
     directory: Path
 
@@ -110,6 +116,8 @@ def selected_workspace(root: Path, environment: Mapping[str, str]) -> str:
 
 @dataclass(eq=False)
 class Module:
+    """A module's folder and files."""
+
     directory: Path
     # Installed by `init`, which overwrites any edit.
     downloaded: bool
@@ -131,6 +139,8 @@ class Module:
 
 @dataclass(frozen=True, eq=False)
 class Declaration:
+    """The block that declares something, with its file and module."""
+
     module: Module
     file: File
     block: Block

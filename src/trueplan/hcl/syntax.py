@@ -21,6 +21,8 @@ class JsonValue(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Attribute:
+    """One `name = value`."""
+
     name: str
     line: int
     span: Span
@@ -34,6 +36,8 @@ class Attribute:
 
 @dataclass(slots=True, eq=False)
 class Body:
+    """The content of a file or a block."""
+
     blocks: list["Block"] = field(default_factory=list)
     attributes: dict[str, Attribute] = field(default_factory=dict)
     # Set on a file's body only: the line of its first syntax error. What could be read is still there.
@@ -50,6 +54,8 @@ class Body:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Block:
+    """One block, with its place in the file."""
+
     type: str
     labels: tuple[str, ...]
     body: Body

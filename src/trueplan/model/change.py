@@ -12,6 +12,8 @@ _INSTANCE_KEY = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
 
 
 class Action(StrEnum):
+    """What a plan does to a resource."""
+
     NO_OP = "no-op"
     CREATE = "create"
     UPDATE = "update"

@@ -7,6 +7,8 @@ from trueplan.model.values import Path
 
 
 class Severity(StrEnum):
+    """How much a finding weighs. An error stops the plan."""
+
     ERROR = "error"
     WARNING = "warning"
     # Something that trueplan corrected, or could not check.

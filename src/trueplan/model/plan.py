@@ -10,6 +10,8 @@ from trueplan.model.values import Values
 
 @dataclass(eq=False)
 class Plan:
+    """What the rules need of a plan."""
+
     # Managed resources of every provider, also those that do not change or that the plan leaves out.
     changes: list[Change]
     # The azurerm provider blocks, as far as the plan file shows them, by `Change.provider_key`.

@@ -21,6 +21,8 @@ _BATCH_SECONDS = 0.02
 
 
 class ProviderLog:
+    """The reader of one provider's standard error."""
+
     def __init__(self, name: str, environment: Mapping[str, str]) -> None:
         chosen = (environment.get("TF_LOG_PROVIDER") or environment.get("TF_LOG") or "OFF").upper()
         self.wanted = chosen != "OFF"

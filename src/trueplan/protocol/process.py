@@ -40,6 +40,8 @@ class Launch:
 
 
 class ProviderProcess:
+    """One running provider, verified against the lock file."""
+
     def __init__(self, launch: Launch) -> None:
         launch.installed.verify()
         self._launch = launch

@@ -16,6 +16,8 @@ _NAMED_AS_PLAN = re.compile(r"(?:.*\.)?(?:tfplan|(?:tf)?plan\.json)|.+\.plan")
 
 
 class Candidate(NamedTuple):
+    """A file that may be a plan or a report."""
+
     path: str
     # False for what a search came across, which may be the JSON of some other tool.
     required: bool = True

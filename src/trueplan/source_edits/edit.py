@@ -13,6 +13,8 @@ _T = TypeVar("_T")
 
 @dataclass(frozen=True)
 class SourceEdit:
+    """An edit of one block in the configuration."""
+
     declaration: Declaration
     # From the block's text and line end to its new text. Applied again, it changes nothing more.
     rewrite: Callable[[bytes, bytes], bytes]
@@ -21,6 +23,8 @@ class SourceEdit:
 
 
 class NoSafeEditError(Exception):
+    """Why a finding has no edit, and what to do instead."""
+
     def __init__(self, reason: str, instead: str = "") -> None:
         super().__init__(reason)
         self.reason = reason
@@ -55,6 +59,8 @@ def decided_once(decide: Callable[_P, _T]) -> Callable[_P, _T]:
 
 @dataclass(frozen=True)
 class Advice:
+    """What the user is told about findings that have no safe edit."""
+
     rule: str
     addresses: tuple[str, ...]
     reason: str
@@ -63,5 +69,7 @@ class Advice:
 
 @dataclass
 class Proposal:
+    """All that `trueplan fix` has for one plan."""
+
     edits: list[SourceEdit] = field(default_factory=list)
     advice: list[Advice] = field(default_factory=list)

@@ -41,6 +41,8 @@ class Resource:
 
 
 class Resources:
+    """A plan's resources, with the blocks that declare them."""
+
     def __init__(self, plan: Plan, configuration: Configuration) -> None:
         self.changes = {change.address: change for change in plan.changes if not change.deposed}
         self._configuration = configuration

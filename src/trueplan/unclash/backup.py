@@ -23,6 +23,8 @@ _NAME_LENGTH = 60
 
 
 class Manifest(msgspec.Struct, frozen=True):
+    """What one workspace's backup holds."""
+
     format: Literal["trueplan-unclash-backup"]
     version: int
     directory: str

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from trueplan.errors import UserError
-from trueplan.unclash.outcome import Outcome, Status, failure
+from trueplan.unclash.outcome import Status, WorkspaceResult, failure
 
 _T = TypeVar("_T")
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -20,18 +20,22 @@ _WAKE_SECONDS = 0.2
 
 
 class Job(NamedTuple, Generic[_T]):
+    """The work for one workspace."""
+
     directory: Path
     workspace: str
     work: Callable[[], _T]
 
 
 class Batch:
+    """A pool of workers for jobs."""
+
     def __init__(self, workers: int) -> None:
         self.interrupted = False
         self._workers = workers
 
-    def run(self, title: str, jobs: list[Job[_T]]) -> list[_T | Outcome]:
-        """In the order of the jobs. One that fails or is never started gives an Outcome that says so."""
+    def run(self, title: str, jobs: list[Job[_T]]) -> list[_T | WorkspaceResult]:
+        """In the order of the jobs. One that fails or is never started gives an WorkspaceResult that says so."""
         console = Console(stderr=True)
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
         progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
@@ -46,9 +50,9 @@ class Batch:
                 console.out("Finishing the workspaces that have started, so that no lock is left.")
         return [future.result() for future in futures]
 
-    def _attempt(self, job: Job[_T]) -> _T | Outcome:
+    def _attempt(self, job: Job[_T]) -> _T | WorkspaceResult:
         if self.interrupted:
-            return Outcome(job.directory, job.workspace, Status.INTERRUPTED)
+            return WorkspaceResult(job.directory, job.workspace, Status.INTERRUPTED)
         try:
             return job.work()
         except UserError as error:

@@ -10,6 +10,8 @@ from trueplan.unclash.state import Registration
 
 
 class Status(StrEnum):
+    """How the work on a workspace ended."""
+
     CLEAN = "nothing to do"
     WOULD_RELEASE = "would release"
     RELEASED = "released"
@@ -22,7 +24,9 @@ class Status(StrEnum):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class WorkspaceResult:
+    """One workspace's row in the summary."""
+
     directory: Path
     workspace: str  # Empty if the directory's workspaces are not known.
     status: Status
@@ -31,6 +35,6 @@ class Outcome:
     problem: str = ""
 
 
-def failure(directory: Path, workspace: str, error: UserError) -> Outcome:
+def failure(directory: Path, workspace: str, error: UserError) -> WorkspaceResult:
     status = Status.LOCKED if isinstance(error, LockedError) else Status.FAILED
-    return Outcome(directory, workspace, status, problem=str(error))
+    return WorkspaceResult(directory, workspace, status, problem=str(error))

@@ -8,19 +8,21 @@ from trueplan.engine.state_commands import StateCommands
 from trueplan.errors import UserError
 from trueplan.unclash.backup import Backups
 from trueplan.unclash.batch import Job
-from trueplan.unclash.outcome import Outcome, Status
+from trueplan.unclash.outcome import Status, WorkspaceResult
 from trueplan.unclash.selection import Selector
 from trueplan.unclash.state import Registration, State
 
 
 @dataclass(frozen=True)
 class Release:
+    """The release of registrations from one root module's workspaces."""
+
     commands: StateCommands
     selector: Selector
     # None if nothing is to be written.
     backups: Backups | None
 
-    def jobs(self, patterns: list[str]) -> list[Job[Outcome]]:
+    def jobs(self, patterns: list[str]) -> list[Job[WorkspaceResult]]:
         """One for each workspace that matches a pattern, or for all if there is none."""
         directory = self.commands.directory
         if not self.selector.configuration.root.files:
@@ -31,7 +33,7 @@ class Release:
             if not patterns or any(fnmatchcase(name, pattern) for pattern in patterns)
         ]
 
-    def _release(self, workspace: str) -> Outcome:
+    def _release(self, workspace: str) -> WorkspaceResult:
         data = self.commands.pull(workspace)
         verdicts = {each: self.selector.clashes(each) for each in State(data).registrations()}
         clashing = tuple(each for each, clashes in verdicts.items() if clashes)
@@ -48,7 +50,9 @@ class Release:
             f"Whether the provider registers {', '.join(undecided)} by itself depends on a provider setting "
             "that is not a constant in the source at hand. Say which with --mode or --namespace."
         )
-        return Outcome(self.commands.directory, workspace, status, clashing, problem if undecided else "")
+        return WorkspaceResult(
+            self.commands.directory, workspace, status, clashing, problem if undecided else ""
+        )
 
     def _remove(self, workspace: str, state: bytes, addresses: list[str], backups: Backups) -> None:
         manifest = backups.save(self.commands.directory, workspace, state, addresses)

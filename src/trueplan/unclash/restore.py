@@ -8,11 +8,13 @@ from trueplan.engine.state_commands import StateCommands
 from trueplan.errors import UserError
 from trueplan.unclash import backup
 from trueplan.unclash.batch import Job
-from trueplan.unclash.outcome import Outcome, Status, failure
+from trueplan.unclash.outcome import Status, WorkspaceResult, failure
 from trueplan.unclash.state import State
 
 
-def restore_job(path: Path, commands_in: Callable[[Path], StateCommands], *, write: bool) -> Job[Outcome]:
+def restore_job(
+    path: Path, commands_in: Callable[[Path], StateCommands], *, write: bool
+) -> Job[WorkspaceResult]:
     try:
         manifest, saved = backup.load(path)
     except UserError as error:
@@ -22,7 +24,9 @@ def restore_job(path: Path, commands_in: Callable[[Path], StateCommands], *, wri
     return Job(commands.directory, manifest.workspace, partial(_restore, commands, manifest, saved, write))
 
 
-def _restore(commands: StateCommands, manifest: backup.Manifest, saved: bytes, write: bool) -> Outcome:
+def _restore(
+    commands: StateCommands, manifest: backup.Manifest, saved: bytes, write: bool
+) -> WorkspaceResult:
     if not commands.directory.is_dir():
         raise UserError(
             "The folder is gone.", "Put the root module's new path into the manifest's `directory`."
@@ -41,8 +45,8 @@ def _restore(commands: StateCommands, manifest: backup.Manifest, saved: bytes, w
     wanted = set(manifest.addresses) - {each.address for each in current.registrations()}
     missing = tuple(each for each in earlier.registrations() if each.address in wanted)
     if not missing:
-        return Outcome(commands.directory, manifest.workspace, Status.CLEAN)
+        return WorkspaceResult(commands.directory, manifest.workspace, Status.CLEAN)
     if write:
         commands.push(manifest.workspace, current.with_instances(earlier, wanted))
     status = Status.RESTORED if write else Status.WOULD_RESTORE
-    return Outcome(commands.directory, manifest.workspace, status, missing)
+    return WorkspaceResult(commands.directory, manifest.workspace, status, missing)

@@ -8,6 +8,8 @@ from trueplan.engine import state
 
 
 class Registration(NamedTuple):
+    """One `azurerm_resource_provider_registration` in a state."""
+
     address: str
     namespace: str
     # The provider configuration, as in `module.a.provider["registry.terraform.io/hashicorp/azurerm"].alias`.
@@ -15,6 +17,8 @@ class Registration(NamedTuple):
 
 
 class State(state.State):
+    """A state that can list its registrations."""
+
     def registrations(self) -> list[Registration]:
         found: dict[str, Registration] = {}
         for each in self._objects():

@@ -14,14 +14,14 @@ from rich.text import Text
 from trueplan.hcl.addresses import parse_address
 from trueplan.hcl.modules import Configuration
 from trueplan.report.console import printable
-from trueplan.unclash.outcome import Outcome, Status
+from trueplan.unclash.outcome import Status, WorkspaceResult
 
 _FOLDED = (Status.CLEAN, Status.INTERRUPTED)
 # A log has no edge to wrap at.
 _LOG_WIDTH = 10_000
 
 
-def print_outcomes(outcomes: list[Outcome]) -> None:
+def print_outcomes(outcomes: list[WorkspaceResult]) -> None:
     """Workspaces in which nothing happened are only counted."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for heading in ("Directory", "Workspace", "Result", "Namespaces"):
@@ -42,7 +42,7 @@ def print_outcomes(outcomes: list[Outcome]) -> None:
     say("; ".join(f"{status}: {counts[status]}" for status in Status if counts[status]).capitalize() + ".")
 
 
-def print_entries(outcomes: list[Outcome], configurations: Mapping[Path, Configuration]) -> None:
+def print_entries(outcomes: list[WorkspaceResult], configurations: Mapping[Path, Configuration]) -> None:
     entries = sorted(
         {(each.directory, one.address, one.namespace) for each in outcomes for one in each.registrations}
     )

@@ -13,6 +13,8 @@ _TOFU_ACCEPTS, _TERRAFORM_ACCEPTS = (1, 8, 0), (1, 10, 0)
 
 
 class InputVariables:
+    """The input variables of one wrapped command."""
+
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
         self._invocation = runner.invocation

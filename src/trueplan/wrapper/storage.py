@@ -24,6 +24,8 @@ _UNSAVED = "errored.tfstate"
 
 
 class Storage:
+    """The state and the plan file of one wrapped command."""
+
     def __init__(
         self,
         engine: str,

@@ -53,6 +53,8 @@ class Stream:
 
 
 class Connection:
+    """One HTTP/2 connection and its streams."""
+
     def __init__(
         self, peer: socket.socket, accept: Callable[[Stream, Headers], Receiver] | None = None
     ) -> None:

@@ -23,6 +23,8 @@ class OwnRefusal(NamedTuple):
 
 
 class Blockers:
+    """What holds each of a plan's deletes, in the state and outside it."""
+
     def __init__(
         self, plan: Plan, context: Context, deletions: Deletions, uncorrected: Mapping[Change, Change]
     ) -> None:

@@ -15,6 +15,8 @@ from trueplan.model.values import has_unknown, leaves, select
 
 @dataclass(frozen=True)
 class DeleteBlocker:
+    """A resource in the state that holds a delete."""
+
     parent: Deletion  # The outermost delete that is refused, which is the one that the user asked for.
     holder: Change
     why: str

@@ -23,6 +23,8 @@ _ENDPOINT = "microsoft.network/privateendpoints"
 
 
 class OutsideHold(NamedTuple):
+    """An object outside the state that holds a delete."""
+
     name: str  # An ID, if Azure gives one.
     why: str
     certain: bool

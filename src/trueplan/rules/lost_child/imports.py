@@ -23,6 +23,8 @@ _FACTS = re.compile(r"^# (\{.*\})\s*$", re.MULTILINE)
 
 
 class Import(NamedTuple):
+    """One `import` block."""
+
     address: str
     id: str
     parent: str  # The address of the resource whose delete takes it.
@@ -33,6 +35,8 @@ class Import(NamedTuple):
 
 
 class ImportsFile(NamedTuple):
+    """A file of `import` blocks."""
+
     path: Path
     # The state that it is about.
     workspace: str
