@@ -10,6 +10,7 @@ from trueplan.analysis.deletions import DeletionAnalysis
 from trueplan.hooks.calls import ApplyCall, PlanCall, ReadCall
 from trueplan.hooks.command import Command
 from trueplan.hooks.journal import PlanJournal
+from trueplan.hooks.kept import KeptValue
 from trueplan.model.api_call import ApiCall
 from trueplan.model.change import Change
 from trueplan.model.context import Context
@@ -144,6 +145,10 @@ class Rule:
     def fixer(self, resources: Resources, findings: list[Finding], *, uncertain: bool) -> Fixer:
         """What `trueplan fix` asks about each of the rule's findings. `uncertain` is --include-uncertain."""
         return lambda _: None
+
+    def kept_values(self, state: Plan, context: ReviewContext) -> Iterable[KeptValue]:
+        """What `trueplan kept` lists. `state` has every stored resource as a no-op, and no configuration."""
+        return ()
 
     def coverage(self) -> Iterable[str]:
         """The paragraphs and tables of its section in docs/coverage.md."""
