@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from trueplan.model.finding import Finding, LostWith, Severity
 from trueplan.quoting import shell_flag, toml_string
-from trueplan.report import Result, render
+from trueplan.report import FORMATS, Result, render
 from trueplan.settings_file import load_settings
 
 READ_BY_PEOPLE = pytest.mark.parametrize("format", ["text", "markdown"])
@@ -24,6 +24,10 @@ def lost(address, root="t.parent"):
 def shown(findings, format):
     """What the reader sees, and can copy."""
     text = render([Result("p", findings)], format)
+    if format == "json":
+        return "\n".join(each["snippet"] for each in json.loads(text)["findings"])
+    if format == "sarif":
+        return "\n".join(each["message"]["text"] for each in json.loads(text)["runs"][0]["results"])
     return text if format == "text" else unescape(re.sub("<.*?>", "", MarkdownIt().render(text)))
 
 
@@ -62,14 +66,31 @@ def test_formats_for_programs_keep_every_finding():
     )
 
 
-@pytest.mark.parametrize(
-    "other", [{"severity": Severity.WARNING}, {"message": "Other."}, {"remedy": "Write to = t.b there."}]
-)
-def test_different_causes_and_remedies_stay_apart(other):
-    assert shown([lost("t.a"), replace(lost("t.b"), **other)], "text").count("[lost-child]") == 2
+@READ_BY_PEOPLE
+def test_messages_that_share_a_remedy_keep_their_resources(format):
+    steps = ["create", "update", "delete"]
+    findings = [
+        Finding("lock-conflict", Severity.ERROR, f"t.r{n}", f"No {steps[n % 3]}.", "Lift the lock.")
+        for n in range(14)
+    ]
+    expected = [word for at in range(3) for word in (steps[at], *(f"t.r{n}" for n in range(at, 14, 3)))]
+    words = re.findall(r"14 resources|create|update|delete|t\.r\d+|Lift", shown(findings, format))
+    assert words == ["14 resources", *expected, "Lift"]
 
 
 @READ_BY_PEOPLE
+def test_no_message_is_folded_away(format):
+    text = shown([lost(f"t.child{n}", f"t.parent{n}") for n in range(45)], format)
+    assert re.findall(r"It goes with t.parent(\d+)", text) == list(map(str, range(45)))
+    assert re.findall(r"-replace='t.child(\d+)'", text) == list(map(str, range(45)))
+
+
+@pytest.mark.parametrize("other", [{"severity": Severity.WARNING}, {"remedy": "Write to = t.b there."}])
+def test_different_severities_and_remedies_stay_apart(other):
+    assert shown([lost("t.a"), replace(lost("t.b"), **other)], "text").count("[lost-child]") == 2
+
+
+@pytest.mark.parametrize("format", FORMATS)
 def test_each_resource_keeps_its_snippet(format):
     findings = [replace(lost(each), snippet=f"moved {{\n  to = {each}\n}}") for each in ("t.a", "t.b")]
     assert re.findall(r"moved \{\n +to = (\S+)\n *\}", shown(findings, format)) == ["t.a", "t.b"]

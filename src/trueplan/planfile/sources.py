@@ -61,7 +61,7 @@ def read_source(path: str) -> bytes:
     except OSError as error:
         raise UserError(
             f"{name} cannot be read: {error.strerror}.",
-            "Name a plan file, a folder that holds plans, or - for standard input.",
+            "Correct the path, or give - for standard input.",
         ) from None
 
 

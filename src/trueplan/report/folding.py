@@ -1,11 +1,11 @@
-"""Folds the findings of one cause into one entry: the cause, its resources, and one remedy for them all.
+"""Folds the findings that have one remedy into one entry: each cause with its resources, and then the remedy.
 
-Findings have one cause if they differ only in instance keys and in where they name their own resource.
+Two messages, or two remedies, are the same if they differ only in instance keys, or in where they name their
+own resource.
 """
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from trueplan.model.change import block_of
@@ -31,23 +31,11 @@ class Member(NamedTuple):
     finding: Finding
 
 
-@dataclass(frozen=True)
-class Fold:
-    findings: list[Finding]
+class Cause(NamedTuple):
+    """A message, and the findings that have it."""
+
     message: str
-    remedy: str
-
-    @property
-    def first(self) -> Finding:
-        return self.findings[0]
-
-    @property
-    def snippet(self) -> list[str]:
-        """The lines of configuration that the remedy needs for all the resources."""
-        snippets = list(dict.fromkeys(each.snippet for each in self.findings if each.snippet))
-        lines = "\n\n".join(each.rstrip() for each in snippets[:_MOST_IN_A_REMEDY]).splitlines()
-        rest = _rest(len(snippets) - _MOST_IN_A_REMEDY)
-        return [*map(plain, lines), *([f"#{rest}"] if rest else [])]
+    findings: list[Finding]
 
     def members(self) -> tuple[list[Member], int]:
         """The lines to show, and the number of resources that they leave out."""
@@ -57,15 +45,41 @@ class Fold:
         return shown, sum(len(addresses) for _, addresses in groups[MOST_LISTED:])
 
 
+class Fold:
+    """An entry of a report: causes that have one rule, severity and remedy."""
+
+    def __init__(self, causes: list[list[Finding]]) -> None:
+        self.findings = [finding for cause in causes for finding in cause]
+        self.first = self.findings[0]
+        self.addresses = list(dict.fromkeys(each.address for each in self.findings))
+        if len(self.addresses) == 1:
+            self.causes = [Cause(each.message, [each]) for each in self.findings]
+            self.remedy = self.first.remedy
+        else:
+            self.causes = [Cause(_common_message(each), each) for each in causes]
+            self.remedy = _SLOT.sub(lambda slot: _filled(slot[1], self.addresses), _template(self.first))
+
+    @property
+    def snippet(self) -> list[str]:
+        """The lines of configuration that the remedy needs for all the resources."""
+        snippets = list(dict.fromkeys(each.snippet for each in self.findings if each.snippet))
+        lines = "\n\n".join(each.rstrip() for each in snippets[:_MOST_IN_A_REMEDY]).splitlines()
+        rest = _rest(len(snippets) - _MOST_IN_A_REMEDY)
+        return [*map(plain, lines), *([f"#{rest}"] if rest else [])]
+
+
 def folds(findings: list[Finding]) -> list[Fold]:
-    """Errors first, and otherwise in the order of each cause's first finding."""
-    causes: dict[tuple[object, ...], dict[str, Finding]] = {}
+    """Errors first, and otherwise in the order of each entry's first finding. No message is left out."""
+    entries: dict[tuple[object, ...], dict[str, dict[str, Finding]]] = {}
     for each in by_severity(findings):
         # What is said of the whole plan has no resource to list.
-        message = _without_keys(each.message) if each.address else (each.message,)
-        members = causes.setdefault((each.rule, each.severity, message, _template(each)), {})
-        members.setdefault(f"{each.address} {each.message} {each.detail}", each)
-    return [_fold(list(members.values())) for members in causes.values()]
+        message = _without_keys(each.message) if each.address else each.message
+        apart = None if each.address and each.remedy else (message, bool(each.address))
+        causes = entries.setdefault((each.rule, each.severity, _template(each), apart), {})
+        causes.setdefault(message, {}).setdefault(f"{each.address} {each.message} {each.detail}", each)
+    listed = ([list(cause.values()) for cause in causes.values()] for causes in entries.values())
+    # An entry stays small enough for a comment.
+    return [Fold(each[at : at + MOST_LISTED]) for each in listed for at in range(0, len(each), MOST_LISTED)]
 
 
 def grouped(addresses: list[str]) -> Iterator[tuple[str, list[str]]]:
@@ -79,14 +93,9 @@ def grouped(addresses: list[str]) -> Iterator[tuple[str, list[str]]]:
         yield (f"{pattern} ({len(group)} instances)" if len(group) > 1 else group[0]), group
 
 
-def _fold(findings: list[Finding]) -> Fold:
-    first = findings[0]
-    if len(findings) == 1:
-        return Fold(findings, first.message, first.remedy)
-    is_same = all(each.message == first.message for each in findings)
-    addresses = list(dict.fromkeys(each.address for each in findings))
-    remedy = _SLOT.sub(lambda slot: _filled(slot[1], addresses), _template(first))
-    return Fold(findings, first.message if is_same else _without_keys(first.message), remedy)
+def _common_message(findings: list[Finding]) -> str:
+    first = findings[0].message
+    return first if all(each.message == first for each in findings) else _without_keys(first)
 
 
 def _without_keys(text: str) -> str:

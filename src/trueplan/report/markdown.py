@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from trueplan.model.finding import Finding, Severity
 from trueplan.report.family import Families
-from trueplan.report.folding import Fold, folds
+from trueplan.report.folding import Cause, Fold, folds
 from trueplan.report.plain import plain
 from trueplan.report.result import Result, Status, counted, place, summary, unchecked
 from trueplan.report.sets import set_lines
@@ -107,17 +107,23 @@ def _entries(result: Result) -> Iterator[_Entry]:
 def _fold(fold: Fold) -> str:
     first = fold.first
     heading = f"**{first.severity.capitalize()}** {_code(first.rule)}"
-    if len(fold.findings) > 1:
-        members, left_out = fold.members()
-        heading += f" in {counted(len({each.address for each in fold.findings}), 'resource')}"
-        details = "".join(f"- {_code(name)}{_place(finding)}\n" for name, finding in members)
-        details += f"- and {left_out} more\n\n" if left_out else "\n"
-        details += "".join(dict.fromkeys(_block(spellings(finding)) for _, finding in members))
+    if is_list := len(fold.addresses) > 1:
+        heading += f" in {counted(len(fold.addresses), 'resource')}"
     else:
         heading += (f" in {_code(first.address)}" if first.address else "") + _place(first)
-        details = _block(spellings(first))
+    causes = "".join(
+        f"{_prose(each.message)}\n\n{_members(each) if is_list else _block(spellings(each.findings[0]))}"
+        for each in fold.causes
+    )
     remedy = f"> Remedy: {_remedy(fold.remedy)}\n\n" if fold.remedy else ""
-    return f"{heading}: {_prose(fold.message)}\n\n{details}{remedy}{_block(fold.snippet)}"
+    return f"{heading}: {causes}{remedy}{_block(fold.snippet)}"
+
+
+def _members(cause: Cause) -> str:
+    members, left_out = cause.members()
+    text = "".join(f"- {_code(name)}{_place(finding)}\n" for name, finding in members)
+    text += f"- and {left_out} more\n\n" if left_out else "\n"
+    return text + "".join(dict.fromkeys(_block(spellings(finding)) for _, finding in members))
 
 
 def _place(finding: Finding) -> str:

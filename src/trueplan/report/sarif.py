@@ -81,7 +81,7 @@ def _result(finding: Finding, plan: str, rule_index: int) -> dict[str, Any]:
         "ruleId": finding.rule,
         "ruleIndex": rule_index,
         "level": finding.severity,
-        "message": _message(f"{subject}{finding.message} {finding.remedy}".rstrip()),
+        "message": _message(f"{subject}{finding.message} {finding.remedy}".rstrip(), finding.snippet),
         "locations": [location],
         # Instances of one block share a line, and would otherwise be folded into one alert.
         "partialFingerprints": {"trueplan/v1": hashlib.sha256(identity.encode()).hexdigest()},
@@ -104,6 +104,7 @@ def _uri(file: str, here: Path) -> str:
     return quote(path.relative_to(top).as_posix(), errors="surrogateescape")
 
 
-def _message(text: str) -> dict[str, str]:
+def _message(text: str, snippet: str = "") -> dict[str, str]:
+    lines = [text, "", *snippet.splitlines()] if snippet else [text]
     # Even in plain text, SARIF reads `[words](target)` as a link.
-    return {"text": plain(text).replace("](", "] (")}
+    return {"text": "\n".join(map(plain, lines)).replace("](", "] (")}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from trueplan.model.finding import Finding, Severity
 from trueplan.report.family import Families
-from trueplan.report.folding import Fold, folds
+from trueplan.report.folding import Cause, Fold, folds
 from trueplan.report.plain import plain
 from trueplan.report.result import Result, Status, counted, place, summary, unchecked
 from trueplan.report.sets import set_lines
@@ -68,20 +68,22 @@ def _plan(row: Row, paint: Paint) -> Iterator[list[str]]:
 def _entry(fold: Fold, paint: Paint) -> list[str]:
     first = fold.first
     heading = f"{paint(first.severity, _COLOURS[first.severity])} [{plain(first.rule)}]"
-    if len(fold.findings) > 1:
-        heading += f" {paint(counted(len({each.address for each in fold.findings}), 'resource'), _BOLD)}"
-        details = list(_members(fold, paint))
+    if is_list := len(fold.addresses) > 1:
+        heading += f" {paint(counted(len(fold.addresses), 'resource'), _BOLD)}"
     else:
         heading += f" {paint(plain(first.address), _BOLD)}" if first.address else ""
         heading += _place(first, paint)
-        details = _spellings(first, paint)
-    remedy = [f"Remedy: {plain(fold.remedy)}"] if fold.remedy else []
-    remedy += [f"  {line}" for line in fold.snippet]
-    return [heading, *(f"  {line}".rstrip() for line in (plain(fold.message), *details, *remedy))]
+    lines = []
+    for cause in fold.causes:
+        lines.append(plain(cause.message))
+        lines += _members(cause, paint) if is_list else _spellings(cause.findings[0], paint)
+    lines += [f"Remedy: {plain(fold.remedy)}"] if fold.remedy else []
+    lines += [f"  {line}" for line in fold.snippet]
+    return [heading, *(f"  {line}".rstrip() for line in lines)]
 
 
-def _members(fold: Fold, paint: Paint) -> Iterator[str]:
-    members, left_out = fold.members()
+def _members(cause: Cause, paint: Paint) -> Iterator[str]:
+    members, left_out = cause.members()
     previous: list[str] = []
     for name, finding in members:
         yield f"- {plain(name)}{_place(finding, paint)}"
