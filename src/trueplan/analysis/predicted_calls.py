@@ -151,12 +151,12 @@ def _update_sends(change: Change, known: Requests) -> Sends:
         return Sends.NOTHING  # Only what is marked sensitive changes; the engine does not call the provider.
     if known.update not in (Sends.WRITE, Sends.MAYBE_WRITE):
         return known.update
-    edited = _edited(before, after)
+    edited = edited_attributes(before, after)
     certain = edited if known.update is Sends.WRITE else edited & known.when
     return Sends.WRITE if certain else Sends.MAYBE_WRITE
 
 
-def _edited(before: Values, after: Values) -> set[str]:
+def edited_attributes(before: Values, after: Values) -> set[str]:
     """The attributes that change however the unknown parts turn out."""
     before, after = _for_azure(before), _for_azure(after)
     # A plan lists a set in one fixed order, unless it has unknown elements.

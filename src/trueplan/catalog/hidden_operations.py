@@ -45,6 +45,7 @@ class Refusal(Struct, frozen=True, forbid_unknown_fields=True):
     """A case in which the provider fails the apply where it would have performed the operation."""
 
     case: Case
+    says: str  # A part of the provider's error.
     because: str
     remedy: str
 
@@ -60,6 +61,8 @@ class Entry(Struct, frozen=True, forbid_unknown_fields=True):
     remedy: str = ""
     sets: tuple[str, ...] = ()
     unless: str = ""
+    actions: tuple[str, ...] = ()
+    follows_write: bool = False
     refusal: Refusal | None = None
 
 

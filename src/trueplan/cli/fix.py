@@ -12,7 +12,10 @@ from trueplan.fix.diff import base_folder, diff
 from trueplan.fix.propose import propose
 from trueplan.hcl.modules import Configuration, configuration_paths
 from trueplan.hooks.rule import ReviewContext
+from trueplan.model.finding import Finding
+from trueplan.model.plan import Plan
 from trueplan.planfile.sources import load_plan
+from trueplan.report import last_findings
 from trueplan.report.plain import plain
 from trueplan.review.discovery import configuration_of
 from trueplan.rules import load_rules
@@ -22,13 +25,8 @@ from trueplan.source_edits.edit import Advice
 
 def run(arguments: list[str]) -> int:
     options = _parser().parse_args(arguments)
-    if os.path.isdir(options.plan):  # noqa: PTH112 - Path.is_dir raises on a name that is too long
-        raise UserError(
-            f"{options.plan} is a folder, and `fix` works from one plan.",
-            "Save a plan there with `plan -out=tfplan`, and name that file.",
-        )
-    directory = options.dir or configuration_of(options.plan) or Path()
-    plan = load_plan(options.plan, directory)
+    directory = options.dir or (options.plan and configuration_of(options.plan)) or Path()
+    plan, remembered = _findings_to_fix(options.plan, directory)
     if not configuration_paths(directory, tofu=True):
         raise UserError(
             f"There is no configuration to edit in {directory.absolute()}.",
@@ -42,8 +40,9 @@ def run(arguments: list[str]) -> int:
     )
     # Whoever has `.tofu` files runs the engine that reads them, unless the lock file is Terraform's.
     tofu = not locked or not all(each.source.startswith("registry.terraform.io/") for each in locked)
+    configuration = Configuration(directory, tofu=tofu)
     proposal = propose(
-        plan, Configuration(directory, tofu=tofu), context, uncertain=options.include_uncertain
+        plan, configuration, context, uncertain=options.include_uncertain, remembered=remembered
     )
     patches = patch.patches(proposal.edits)
     if options.write:
@@ -62,6 +61,24 @@ def run(arguments: list[str]) -> int:
     return 2 if proposal.advice else 0
 
 
+def _findings_to_fix(file: str | None, directory: Path) -> tuple[Plan, list[Finding]]:
+    """The plan to review, and what the folder's last `trueplan plan` found to import."""
+    if file is None:
+        if remembered := last_findings.load(directory):
+            return Plan([]), remembered
+        raise UserError(
+            "No plan is named, and no `trueplan plan` has found anything to import since the last edit.",
+            "Name a plan that `plan -out=tfplan` has saved, or run `trueplan plan` again.",
+        )
+    if os.path.isdir(file):  # noqa: PTH112 - Path.is_dir raises on a name that is too long
+        raise UserError(
+            f"{file} is a folder, and `fix` works from one plan.",
+            "Save a plan there with `plan -out=tfplan`, and name that file.",
+        )
+    plan = load_plan(file, directory)
+    return plan, [each for each in last_findings.load(directory) if last_findings.fits(each, plan)]
+
+
 def _parser() -> Parser:
     parser = Parser(
         prog="trueplan fix",
@@ -69,7 +86,13 @@ def _parser() -> Parser:
         epilog="Exits with 0 if the edits cover everything, 2 if something is left for you, 1 on an error.",
     )
     add = parser.add_argument
-    add("plan", metavar="PLAN", help="the output of `show -json`, - for standard input, or a binary plan")
+    add(
+        "plan",
+        nargs="?",
+        metavar="PLAN",
+        help="the output of `show -json`, - for standard input, or a binary plan "
+        "(default: only import what the last `trueplan plan` found to exist)",
+    )
     add("--write", action="store_true", help="make the edits: all of them, or none")
     add("--dir", type=folder, help="the plan's root module (default: the one nearest to the plan)")
     add("--provider-version", type=version, metavar="X.Y.Z", help="of azurerm (default: the lock file's)")

@@ -42,7 +42,8 @@ def _unified(patches: list[Patch], context: int) -> bytes:
     lines: list[bytes] = []
     for patch in patches:
         name = _name(patch.path, base)
-        lines += [b"--- a/%s\n" % name, b"+++ b/%s\n" % name, *_BlockMatcher(patch).hunks(context)]
+        old_name = b"/dev/null" if patch.is_new else b"a/" + name
+        lines += [b"--- %s\n" % old_name, b"+++ b/%s\n" % name, *_BlockMatcher(patch).hunks(context)]
     return b"".join(
         each if each.endswith(b"\n") else each + b"\n\\ No newline at end of file\n" for each in lines
     )

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from trueplan.errors import UserError
 from trueplan.hcl.expressions import Span
 from trueplan.hcl.syntax import parse
-from trueplan.source_edits.edit import SourceEdit
+from trueplan.source_edits.edit import Addition, SourceEdit
 
 
 class Patch(NamedTuple):
@@ -23,19 +23,25 @@ class Patch(NamedTuple):
     new: bytes
     # The lines of each edited block, in the old file and in the new. All other lines are the same.
     blocks: tuple[tuple[range, range], ...] = ()
+    is_new: bool = False  # There is no such file yet.
 
 
-def patches(edits: list[SourceEdit]) -> list[Patch]:
+def patches(edits: list[SourceEdit | Addition]) -> list[Patch]:
     by_file: dict[Path, list[SourceEdit]] = defaultdict(list)
+    added: dict[Path, list[str]] = defaultdict(list)
     for edit in dict.fromkeys(edits):
         # A file that is a link stays one: its target is edited.
-        by_file[edit.declaration.file.path.resolve()].append(edit)
-    every = (_patch(path, by_file[path]) for path in sorted(by_file))
+        if isinstance(edit, Addition):
+            added[edit.path.resolve()].append(edit.block)
+        else:
+            by_file[edit.declaration.file.path.resolve()].append(edit)
+    every = (_patch(path, by_file[path], added[path]) for path in sorted({*by_file, *added}))
     return [patch for patch in every if patch.new != patch.old]
 
 
-def _patch(path: Path, edits: list[SourceEdit]) -> Patch:
-    old = edits[0].declaration.file.source
+def _patch(path: Path, edits: list[SourceEdit], added: list[str]) -> Patch:
+    source = edits[0].declaration.file.source if edits else _content(path)
+    old = source or b""
     usual = _line_end(old, b"\n")
     blocks: dict[Span, bytes] = {}
     for span, rewrite in dict.fromkeys((edit.declaration.block.span, edit.rewrite) for edit in edits):
@@ -51,12 +57,34 @@ def _patch(path: Path, edits: list[SourceEdit]) -> Patch:
         lines.append((range(old_start, old_line + 1), range(new_start, new_line + 1)))
         position = span.end
     new = b"".join(parts) + old[position:]
+    if added:
+        gap = b"" if not new.strip() else usual if new.endswith(b"\n") else usual * 2
+        start = new.count(b"\n")
+        new += gap + ("\n\n".join(added) + "\n").encode().replace(b"\n", usual)
+        # A last line without a line end gets one, and so changes.
+        lines.append((range(old.count(b"\n"), _line_count(old)), range(start, _line_count(new))))
     if (line := parse(new).error_line) is not None:
         raise UserError(
             f"The edit would break line {line} of {path}, so nothing was changed.",
             "Run the engine's `fmt` on the file and try again, and report this as a fault in trueplan.",
         )
-    return Patch(path, old, new, tuple(lines))
+    return Patch(path, old, new, tuple(lines), is_new=source is None)
+
+
+def _content(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise UserError(
+            f"{path} cannot be read: {error.strerror}. Nothing was changed.",
+            "Make it a readable file, then run `trueplan fix` again.",
+        ) from error
+
+
+def _line_count(text: bytes) -> int:
+    return text.count(b"\n") + bool(text.rpartition(b"\n")[2])
 
 
 def _line_end(text: bytes, default: bytes) -> bytes:
@@ -70,6 +98,10 @@ def write(patches: list[Patch]) -> None:
     done: list[Patch] = []
     with contextlib.ExitStack() as drafts:
         try:
+            for path in (patch.path for patch in patches if patch.is_new):
+                # An empty file has the user's usual permissions, for its draft to copy.
+                path.touch(exist_ok=False)
+                drafts.callback(_remove_if_empty, path)
             staged = [(patch, _draft(patch.path, patch.new, drafts)) for patch in patches]
             for patch, draft in staged:
                 _require_unchanged(patch)
@@ -117,6 +149,12 @@ def _draft(path: Path, content: bytes, drafts: contextlib.ExitStack) -> Path:
         with contextlib.suppress(PermissionError):
             os.chown(draft, path.stat().st_uid, path.stat().st_gid)
     return draft
+
+
+def _remove_if_empty(path: Path) -> None:
+    with contextlib.suppress(OSError):
+        if not path.stat().st_size:
+            path.unlink()
 
 
 def _discard(draft: Path) -> None:

@@ -1,11 +1,12 @@
 """From a plan to edits and advice."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 
 from trueplan.hcl.modules import Configuration
 from trueplan.hooks.rule import ReviewContext
-from trueplan.model.finding import Severity
+from trueplan.model.finding import Finding, Severity
 from trueplan.model.plan import Plan
 from trueplan.review.judge import as_chosen, review
 from trueplan.source_edits.edit import Advice, NoSafeEditError, Proposal
@@ -13,10 +14,18 @@ from trueplan.source_edits.resources import Resources
 
 
 def propose(
-    plan: Plan, configuration: Configuration, context: ReviewContext, *, uncertain: bool = False
+    plan: Plan,
+    configuration: Configuration,
+    context: ReviewContext,
+    *,
+    uncertain: bool = False,
+    remembered: Iterable[Finding] = (),
 ) -> Proposal:
-    """With `uncertain`, what Azure only may have filled or may delete gets an edit too."""
-    found = review(plan, context)
+    """With `uncertain`, what Azure only may have filled or may delete gets an edit too.
+
+    `remembered` are findings that took a rehearsal.
+    """
+    found = [*review(plan, context), *(each for each in remembered if context.settings.enabled(each.rule))]
     chosen = [as_chosen(each, context.settings) for each in found]
     resources = Resources(plan, configuration)
     fixers = {rule.name: rule.fixer(resources, chosen, uncertain=uncertain) for rule in context.rules}

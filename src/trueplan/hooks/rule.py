@@ -20,11 +20,11 @@ from trueplan.model.plan import Plan
 from trueplan.model.settings import Settings
 from trueplan.model.values import Values
 from trueplan.protocol.interceptor import Interceptor
-from trueplan.source_edits.edit import SourceEdit
+from trueplan.source_edits.edit import Addition, SourceEdit
 from trueplan.source_edits.resources import Resources
 
 # The edits that put a finding right. None if the rule has no fix for it; it may raise NoSafeEditError.
-Fixer = Callable[[Finding], list[SourceEdit] | None]
+Fixer = Callable[[Finding], Sequence[SourceEdit | Addition] | None]
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,8 @@ class ReviewContext(Context):
     """What `review` knows besides the plan. Through it a rule learns what the others would do."""
 
     rules: Sequence["Rule"] = ()
+    # The command that writes the `import` blocks of this review, if there is one.
+    fix_command: str = ""
 
     def edit_context(self, plan: Plan, change: Change) -> EditContext:
         record = self.journal.record_for(change) if self.journal else {}
@@ -59,6 +61,10 @@ class ReviewContext(Context):
     def hidden_calls(self, plan: Plan, change: Change) -> list[ApiCall]:
         """The calls that any rule, even one that is off, predicts inside an update."""
         return [call for rule in self.rules for call in rule.hidden_calls(plan, change, self)]
+
+    def foreseen_remedy(self, plan: Plan, change: Change) -> str:
+        """The remedy for a rehearsed error that any rule, even one that is off, predicts too."""
+        return next(filter(None, (rule.foreseen_remedy(plan, change, self) for rule in self.rules)), "")
 
 
 class Rule:
@@ -135,6 +141,10 @@ class Rule:
     def hidden_calls(self, plan: Plan, change: Change, context: ReviewContext) -> Iterable[ApiCall]:
         """The calls to Azure that an update will make, or may make, and that its plan does not show."""
         return ()
+
+    def foreseen_remedy(self, plan: Plan, change: Change, context: ReviewContext) -> str:
+        """The remedy for a change's rehearsed error, if that very error also follows from the plan alone."""
+        return ""
 
     def effect(self, finding: Finding) -> str:
         """What a finding of a report-only run would otherwise lead to. Completes "RULE would have ..."."""

@@ -31,6 +31,7 @@ class ApiCall:
     # Known of an observed call only.
     answered: Answered | None = None
     status: int | None = None
+    finds_nothing: bool = False  # A DELETE of an object that does not exist.
     # A write's JSON. It may hold passwords, so it must never be shown or stored.
     body: Any = field(default=None, repr=False, compare=False)
 

@@ -42,6 +42,14 @@ class Filled:
 
 
 @dataclass(frozen=True)
+class Existing:
+    """An object in Azure that a new resource can import."""
+
+    id: str
+    certain: bool  # False if the create may succeed after all.
+
+
+@dataclass(frozen=True)
 class Finding:
     """No field may hold a sensitive value."""
 
@@ -51,7 +59,7 @@ class Finding:
     message: str  # Whole sentences that do not repeat `address`.
     remedy: str = ""
     # For reports and for `trueplan fix`.
-    detail: LostWith | Respelled | Filled | None = None
+    detail: LostWith | Respelled | Filled | Existing | None = None
     # It stops harm that a correction would do, so a lowered severity does not apply to it.
     guard: bool = False
     # The addresses that its remedy deals with too. As an error, it takes the place of guards on them.

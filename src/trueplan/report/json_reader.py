@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from trueplan.errors import UserError
-from trueplan.model.finding import Filled, Finding, LostWith, Respelled, Severity
+from trueplan.model.finding import Existing, Filled, Finding, LostWith, Respelled, Severity
 from trueplan.model.set_change import SetChange
 from trueplan.report.json_report import FORMAT_VERSION
 from trueplan.report.result import Counts, End, Result, Run, Stack
@@ -53,6 +53,7 @@ class _Detail(Struct):
     stored: str | None = None
     configured: str | None = None
     certain: bool | None = None
+    id: str = ""
 
 
 class _Finding(Struct):
@@ -155,7 +156,9 @@ def _finding(read: _Finding, *, has_marks: bool) -> Finding:
     )
 
 
-def _detail(read: _Detail) -> LostWith | Respelled | Filled | None:
+def _detail(read: _Detail) -> LostWith | Respelled | Filled | Existing | None:
+    if read.id:
+        return Existing(read.id, bool(read.certain))
     if read.root:
         return LostWith(read.parent, read.root, replaceable=False)
     if read.certain is not None:

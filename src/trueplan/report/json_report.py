@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from trueplan import __version__
-from trueplan.model.finding import Filled, Finding, LostWith, Respelled, Severity
+from trueplan.model.finding import Existing, Filled, Finding, LostWith, Respelled, Severity
 from trueplan.report.plain import as_json
 from trueplan.report.result import Result, by_severity, severities
 
@@ -80,4 +80,6 @@ def _detail(finding: Finding) -> dict[str, Any] | None:
             return {"path": path, "stored": stored, "configured": configured}
         case Filled(path=path, certain=certain):
             return {"path": path, "certain": certain}
+        case Existing(id=resource_id, certain=certain):
+            return {"id": resource_id, "certain": certain}
     return None

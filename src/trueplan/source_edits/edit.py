@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import ParamSpec, TypeVar
 
 from trueplan.hcl.modules import Declaration
@@ -19,6 +20,15 @@ class SourceEdit:
     # From the block's text and line end to its new text. Applied again, it changes nothing more.
     rewrite: Callable[[bytes, bytes], bytes]
     # What the user should know before the next apply.
+    cautions: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Addition:
+    """A block for the end of a file, which need not exist yet."""
+
+    path: Path
+    block: str
     cautions: tuple[str, ...] = ()
 
 
@@ -71,5 +81,5 @@ class Advice:
 class Proposal:
     """All that `trueplan fix` has for one plan."""
 
-    edits: list[SourceEdit] = field(default_factory=list)
+    edits: list[SourceEdit | Addition] = field(default_factory=list)
     advice: list[Advice] = field(default_factory=list)

@@ -45,7 +45,7 @@ class Resources:
 
     def __init__(self, plan: Plan, configuration: Configuration) -> None:
         self.changes = {change.address: change for change in plan.changes if not change.deposed}
-        self._configuration = configuration
+        self.configuration = configuration
         self._namesakes: dict[tuple[str, str], dict[Address, Change]] = defaultdict(dict)
         self._by_source: dict[tuple[Path, tuple[str, ...]], Resource] = {}
         self._by_block: dict[str, Resource | None] = {}
@@ -57,7 +57,7 @@ class Resources:
 
     def find(self, change: Change) -> Resource | None:
         if change.block not in self._by_block:
-            declarations = self._configuration.declarations(change.address)
+            declarations = self.configuration.declarations(change.address)
             self._by_block[change.block] = self._resource(declarations) if declarations else None
         return self._by_block[change.block]
 
@@ -65,7 +65,7 @@ class Resources:
         if resource := self.find(change):
             return resource
         parsed = parse_address(change.address)
-        module = self._configuration.module(parsed.calls) if parsed else None
+        module = self.configuration.module(parsed.calls) if parsed else None
         if module is None:
             raise NoSafeEditError(f"The source of the module that declares {change.block} is not at hand.")
         for file in module.files:
@@ -88,7 +88,7 @@ class Resources:
         return self._by_source[path, labels]
 
     def _path(self, change: Change) -> Path | None:
-        declaration = self._configuration.declaration(change.address)
+        declaration = self.configuration.declaration(change.address)
         return declaration.file.path.resolve() if declaration else None
 
 

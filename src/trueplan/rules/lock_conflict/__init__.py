@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from trueplan.analysis.deletions import DeletionAnalysis
 from trueplan.analysis.predicted_calls import ChangeCall, PredictedCalls
 from trueplan.analysis.skipped_deletes import skipped_in
-from trueplan.arm.ids import fold, parse
+from trueplan.arm.ids import fold
 from trueplan.hooks.rule import ReviewContext, Rule
-from trueplan.model.change import Action, Change
+from trueplan.model.change import Change
 from trueplan.model.context import Context
 from trueplan.model.finding import Finding, Severity
 from trueplan.model.plan import Plan
@@ -16,6 +16,7 @@ from trueplan.rules.lock_conflict.coverage import coverage_text
 from trueplan.rules.lock_conflict.listed import group_of, with_azures_locks
 from trueplan.rules.lock_conflict.locks import Lock, Locks, locks_in
 from trueplan.rules.lock_conflict.order import Presence, presence
+from trueplan.rules.lock_conflict.requests import requests_in
 from trueplan.rules.lock_conflict.wording import Conflict, describe
 
 # Azure documents that a lock on something inside these keeps them from being deleted.
@@ -26,10 +27,10 @@ class LockConflict(Rule):
     """Stops before any write when a management lock will refuse a planned or hidden operation.
 
     A plan knows nothing of locks, so the apply fails with 409 ScopeLocked after other changes have
-    been made. This rule compares the requests that the provider will send, hidden deletes among
-    them, with the locks in the state and those that Azure lists for the subscription. It is an
-    error only if the request is certain, the lock covers it, and the plan does not remove the lock
-    first; in doubt it is a warning. If Azure cannot be read, it says so and the run goes on.
+    been made. This rule compares the requests that the provider sent in the rehearsal, or else those
+    that the catalog predicts, with the locks in the state and those that Azure lists. It is an error
+    only if the request is certain, the lock covers it, and the plan does not remove the lock first;
+    in doubt it is a warning. If Azure cannot be read, it says so and the run goes on.
     """
 
     name = "lock-conflict"
@@ -45,13 +46,12 @@ class LockConflict(Rule):
         if not managed and context.azure is None:
             return
 
-        predicted = context.shared(PredictedCalls, plan)
         by_subscription: dict[str, list[ChangeCall]] = {}
-        for request in _requests(plan, context, predicted):
+        for request in requests_in(plan, context):
             if subscription := request.target.subscription:
                 by_subscription.setdefault(subscription, []).append(request)
 
-        failures = list(predicted.failures)
+        failures = list(context.shared(PredictedCalls, plan).failures)
         conflicts: dict[Change, list[Conflict]] = {}
         for subscription, requests in by_subscription.items():
             locks = managed.get(subscription, [])
@@ -84,14 +84,6 @@ class LockConflict(Rule):
                 "The check signs in as the provider does, and needs Microsoft.Authorization/locks/read.",
                 unchecked=True,
             )
-
-
-def _requests(plan: Plan, context: ReviewContext, predicted: PredictedCalls) -> Iterator[ChangeCall]:
-    for change in plan.changes:
-        for call in context.hidden_calls(plan, change) if change.action is Action.UPDATE else ():
-            if target := parse(call.path):
-                yield ChangeCall(change, target, call)
-        yield from predicted.of(change)
 
 
 def _provider_for(

@@ -8,7 +8,7 @@ from trueplan.model.change import Action, Change
 from trueplan.model.plan import Plan
 from trueplan.model.values import Values, get
 
-_LOCK_TYPE = "microsoft.authorization/locks"
+LOCK_TYPE = "microsoft.authorization/locks"
 _RESOURCE_TYPES = ("azurerm_management_lock", "azapi_resource")
 _LEVELS = {"cannotdelete": "CanNotDelete", "readonly": "ReadOnly"}
 
@@ -85,7 +85,7 @@ def with_listing(locks: list[Lock], listing: Mapping[str, str]) -> list[Lock]:
 
 def _lock_at(lock_id: str, level: str) -> Lock | None:
     parsed = parse(lock_id)
-    if parsed is None or parsed.type != _LOCK_TYPE or not parsed.subscription:
+    if parsed is None or parsed.type != LOCK_TYPE or not parsed.subscription:
         return None
     return Lock(ResourceId(parsed.pairs[:-2]), parsed.name, level)
 

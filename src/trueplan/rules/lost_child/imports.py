@@ -9,8 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from trueplan.hcl.strings import quote
-from trueplan.quoting import hcl_address
+from trueplan.source_edits.imports import import_block
 
 _PREFIX, _SUFFIX = "trueplan-imports-", ".txt"
 _FORMAT = 1
@@ -31,7 +30,7 @@ class Import(NamedTuple):
 
     @property
     def block(self) -> str:
-        return f"import {{\n  to = {hcl_address(self.address)}\n  id = {hcl_address(quote(self.id))}\n}}\n"
+        return f"{import_block(self.address, self.id)}\n"
 
 
 class ImportsFile(NamedTuple):

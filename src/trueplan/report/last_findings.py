@@ -1,0 +1,60 @@
+"""What a folder's last plan found to import, as a JSON report for `trueplan fix`, which cannot rehearse."""
+
+import contextlib
+from pathlib import Path
+
+from trueplan.arm.ids import fold
+from trueplan.hcl.modules import Configuration, data_directory
+from trueplan.model.change import Action
+from trueplan.model.finding import Existing, Finding
+from trueplan.model.plan import Plan
+from trueplan.model.values import get
+from trueplan.quoting import shell_word
+from trueplan.report import Result, render
+from trueplan.report.json_reader import read_report
+from trueplan.source_edits.imports import IMPORTS
+
+
+def fix_command(directory: Path) -> str:
+    """Empty under Terragrunt, which plans in a copy of the configuration."""
+    if ".terragrunt-cache" in directory.parts:
+        return ""
+    here = Path.cwd()
+    shown = directory.relative_to(here) if directory.is_relative_to(here) else directory
+    return "trueplan fix --write" + (f" --dir={shell_word(str(shown))}" if directory != here else "")
+
+
+def save(directory: Path, findings: list[Finding]) -> None:
+    """Takes the place of an earlier plan's. Nothing is kept in a read-only folder."""
+    with contextlib.suppress(OSError):
+        _path(directory).unlink(missing_ok=True)
+        if kept := [each for each in findings if isinstance(each.detail, Existing)]:
+            _path(directory).write_text(render([Result("the last plan", kept)], "json"), encoding="utf-8")
+
+
+def load(directory: Path) -> list[Finding]:
+    """Nothing after an edit, which may have renamed a resource. Raises UserError if the file is damaged."""
+    path = _path(directory)
+    try:
+        report = read_report(path.read_bytes(), str(path))
+        modules = (module for _, module in Configuration(directory, tofu=True).modules())
+        sources = (file.path for module in modules for file in module.files if file.path.stem != IMPORTS)
+        saved_at = path.stat().st_mtime
+        is_stale = any(each.stat().st_mtime > saved_at for each in (*sources, *directory.glob("*.tfvars*")))
+    except OSError:
+        return []
+    return report.results[0].findings if report and not is_stale else []
+
+
+def fits(finding: Finding, plan: Plan) -> bool:
+    """Whether another plan creates the same resource, under the same name."""
+    existing = finding.detail.id if isinstance(finding.detail, Existing) else ""
+    creates = (
+        each for each in plan.changes if each.address == finding.address and each.action is Action.CREATE
+    )
+    names = (get(each.after, ("name",)) for each in creates)
+    return any(not isinstance(name, str) or fold(name) in fold(existing).split("/") for name in names)
+
+
+def _path(directory: Path) -> Path:
+    return data_directory(directory) / "trueplan-last-findings.json"

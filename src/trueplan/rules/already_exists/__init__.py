@@ -1,0 +1,46 @@
+"""The rule `already-exists`."""
+
+from collections.abc import Iterator
+
+from trueplan.hooks.rule import Fixer, ReviewContext, Rule
+from trueplan.model.change import Action
+from trueplan.model.finding import Finding
+from trueplan.model.plan import Plan
+from trueplan.rules.already_exists.demands import import_demands
+from trueplan.rules.already_exists.fix import Imports
+from trueplan.rules.already_exists.role_assignments import RoleAssignments
+from trueplan.rules.already_exists.wording import finding_for
+from trueplan.source_edits.resources import Resources
+
+
+class AlreadyExists(Rule):
+    """Stops a plan that creates something which already exists, and gives the `import` block.
+
+    The provider looks for an object only when it is about to create it, so a clean plan fails part-way with
+    "needs to be imported". The rehearsal runs that check at plan time. A role assignment gets a random name
+    and so passes it, and then Azure refuses the duplicate with 409: this rule compares each new one with the
+    plan's other assignments and with those in Azure. `trueplan fix` writes all the `import` blocks.
+    """
+
+    name = "already-exists"
+    needs_more_than_a_plan = "Whether a new resource already exists in Azure: that takes a rehearsal."
+
+    def coverage(self) -> Iterator[str]:
+        yield (
+            "Every type whose create looks for an existing object, since the provider's own check is "
+            "[rehearsed](rehearsal.md); and duplicates of `azurerm_role_assignment`."
+        )
+
+    def review(self, plan: Plan, context: ReviewContext) -> Iterator[Finding]:
+        created = [each for each in plan.changes if each.action in (Action.CREATE, Action.REPLACE)]
+        found = {each.change: each for each in import_demands(created, plan, context)}
+        assignments = RoleAssignments([each for each in created if each not in found], plan, context)
+        for duplicate in (*found.values(), *assignments.duplicates()):
+            yield finding_for(self.name, duplicate, plan, context)
+        yield from assignments.unchecked(self.name)
+
+    def fixer(self, resources: Resources, findings: list[Finding], *, uncertain: bool) -> Fixer:
+        return Imports(resources, uncertain=uncertain).edits
+
+
+RULE = AlreadyExists()

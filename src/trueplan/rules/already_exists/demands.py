@@ -1,0 +1,95 @@
+"""The creates for which the provider will demand an import."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from urllib.parse import unquote
+
+from trueplan.analysis.observed_calls import rehearsed_of
+from trueplan.arm.ids import fold
+from trueplan.model.api_call import Answered
+from trueplan.model.change import Action, Change
+from trueplan.model.context import Context
+from trueplan.model.plan import Plan
+from trueplan.model.rehearsal import ProviderError, RehearsedChange
+from trueplan.rules.already_exists.duplicate import Duplicate
+
+_RACE = "two creates at the same moment may both succeed, and then overwrite each other"
+_STALE = "the state may be out of date"
+
+
+def import_demands(created: list[Change], plan: Plan, context: Context) -> Iterator[Duplicate]:
+    objects = _Objects(plan, context)
+    for change in created if context.rehearsal else ():
+        rehearsed = rehearsed_of(change, context)
+        if rehearsed.error and rehearsed.error.import_id:
+            found = _demanded(change, rehearsed, rehearsed.error, objects)
+        else:
+            found = _in_data_plane(change, rehearsed, objects)
+        if found:
+            yield found
+
+
+class _Objects:
+    """Which resource of the plan has, or creates, an object."""
+
+    def __init__(self, plan: Plan, context: Context) -> None:
+        self.plan = plan
+        self.context = context
+
+    @cached_property
+    def stored(self) -> dict[tuple[str, str], Change]:
+        """By type and ID. An object in a vault is also found without its version."""
+        found = {}
+        for change in self.plan.changes:
+            versionless = (change.before or {}).get("versionless_id")
+            for each in filter(None, (change.id, versionless)) if not change.deposed else ():
+                found[change.type, fold(unquote(each))] = change
+        return found
+
+    @cached_property
+    def created(self) -> dict[tuple[str, str], Change]:
+        states = ((each, rehearsed_of(each, self.context).state) for each in self.plan.changes)
+        return {(each.type, fold(str(state.get("id")))): each for each, state in states if state}
+
+    @cached_property
+    def deleting_blocks(self) -> set[str]:
+        return {each.block for each in self.plan.changes if each.deletes}
+
+
+def _demanded(
+    change: Change, rehearsed: RehearsedChange, error: ProviderError, objects: _Objects
+) -> Duplicate | None:
+    key = change.type, fold(unquote(error.import_id))
+    holder = objects.stored.get(key)
+    if holder and holder.deletes and not holder.deleted_last:
+        return None
+    if holder or error.is_certain:
+        return Duplicate(change, error.import_id, holder, doubt=_doubt(error, holder, change, objects))
+    if (other := objects.created.get(key)) and other is not change:
+        return Duplicate(change, holder=other, is_held_new=True, doubt=_RACE)
+    # Otherwise only the twin may have the object, as when it imitates what Azure makes with a new parent.
+    is_in_azure = any(
+        call.answered is Answered.REAL and call.status == 200 and fold(call.path) in key[1]
+        for call in rehearsed.calls[-1:]
+    )
+    return Duplicate(change, error.import_id, doubt=error.doubt) if is_in_azure else None
+
+
+def _doubt(error: ProviderError, holder: Change | None, change: Change, objects: _Objects) -> str:
+    """The state's own word that the object exists needs no answer from the twin."""
+    is_sure = holder and holder.action in (Action.NO_OP, Action.UPDATE) and objects.context.refreshed
+    is_undisturbed = objects.deleting_blocks.isdisjoint(change.depends_on)
+    return "" if is_sure and is_undisturbed else error.doubt
+
+
+def _in_data_plane(change: Change, rehearsed: RehearsedChange, objects: _Objects) -> Duplicate | None:
+    """The twin reads no data plane, so there the provider's check finds nothing. But the state may know."""
+    for call in rehearsed.calls:
+        if call.is_write and not call.in_destroy:
+            break
+        if call.host and call.status == 404:
+            holder = objects.stored.get((change.type, fold(f"https://{call.host}{call.path}")))
+            if holder and not holder.deletes and objects.deleting_blocks.isdisjoint(change.depends_on):
+                is_fresh = objects.context.refreshed and holder.action is not Action.UNPLANNED
+                return Duplicate(change, holder.id, holder, doubt="" if is_fresh else _STALE)
+    return None

@@ -1,0 +1,35 @@
+"""The `import` blocks that `trueplan fix` writes."""
+
+from functools import cached_property
+
+from trueplan.hcl.addresses import Address, parse_address
+from trueplan.model.finding import Existing, Finding
+from trueplan.source_edits.edit import Addition, NoSafeEditError, SourceEdit
+from trueplan.source_edits.imports import import_block, imported_in, imports_file
+from trueplan.source_edits.resources import Resources
+
+_CAUTIONS = (
+    "Read the next plan: it changes each imported object to match the configuration, and may replace it.",
+    "An import block applies in every workspace. Delete it once it has been applied.",
+)
+
+
+class Imports:
+    def __init__(self, resources: Resources, *, uncertain: bool) -> None:
+        self._root = resources.configuration.root
+        self._uncertain = uncertain
+
+    def edits(self, finding: Finding) -> list[SourceEdit | Addition] | None:
+        if not isinstance(existing := finding.detail, Existing):
+            return None
+        if (address := parse_address(finding.address)) is None:
+            raise NoSafeEditError("That is not the address of a resource.")
+        if address in self._imported:
+            return []
+        if not (existing.certain or self._uncertain):
+            raise NoSafeEditError(finding.message, "To import it all the same, add --include-uncertain.")
+        return [Addition(imports_file(self._root), import_block(finding.address, existing.id), _CAUTIONS)]
+
+    @cached_property
+    def _imported(self) -> set[Address]:
+        return imported_in(self._root)

@@ -1,0 +1,73 @@
+"""What `already-exists` says about one create."""
+
+from trueplan.analysis.name_clashes import Clash
+from trueplan.analysis.sensitive import Secrets
+from trueplan.hooks.rule import ReviewContext
+from trueplan.model.change import Action, Change
+from trueplan.model.finding import Existing, Finding, Severity
+from trueplan.model.plan import Plan
+from trueplan.quoting import shell_word
+from trueplan.rules.already_exists.duplicate import Duplicate
+from trueplan.source_edits.imports import import_block
+
+
+def finding_for(rule: str, found: Duplicate, plan: Plan, context: ReviewContext) -> Finding:
+    address, holder = found.change.address, found.holder
+    severity = Severity.WARNING if found.doubt else Severity.ERROR
+    shown = context.shared(Secrets, plan).redacted(found.id)
+    message = _message(found, shown)
+    if holder and holder.action is not Action.FORGET:
+        remedy, snippet = _within_configuration(found, holder)
+        # For an object with children, a guard says the same.
+        return Finding(rule, severity, address, message, remedy, snippet=snippet, fallback=True)
+
+    otherwise = "remove the resource" if found.is_role_assignment else "give the resource another name"
+    detail = None
+    if found.change.action is Action.REPLACE:
+        how = (
+            f"run `trueplan state rm {shell_word(address)}`, which leaves the old object in Azure, and add "
+            "the import block"
+        )
+    elif shown != found.id:
+        how = "add the import block, with the sensitive names filled in"
+    else:
+        detail = Existing(found.id, certain=not found.doubt)
+        command = f"{context.fix_command}{' --include-uncertain' if found.doubt else ''}"
+        how = f"add the import block{f', or run `{command}`' if context.fix_command else ''}"
+    remedy = f"To manage it here, {how}. Otherwise {otherwise}."
+    return Finding(rule, severity, address, message, remedy, detail, snippet=import_block(address, shown))
+
+
+def _within_configuration(found: Duplicate, holder: Change) -> tuple[str, str]:
+    """The remedy and its snippet, where a resource of the plan has the object."""
+    rename = "" if found.is_role_assignment else " Or give the new object another name."
+    if holder is found.change:
+        return f"Remove create_before_destroy from it and from what depends on it.{rename}", ""
+    if holder.action is Action.DELETE and found.change.action is Action.CREATE:
+        clash = Clash(holder, found.change)
+        return clash.move, clash.moved_block
+    return f"Remove one of the two from the configuration.{rename}", ""
+
+
+def _message(found: Duplicate, shown_id: str) -> str:
+    verb, holder = "may" if found.doubt else "will", found.holder
+    if holder is found.change:
+        other = "the object that it replaces, which is deleted only afterwards"
+    elif holder:
+        other = (
+            f"{holder.address}, which {'the plan creates too' if found.is_held_new else 'is in the state'}"
+        )
+    else:
+        other = f"{shown_id}, which is in Azure but not in the state"
+    if found.is_role_assignment:
+        message = (
+            f"Azure {verb} refuse to create it (409 RoleAssignmentExists): it has the same scope, role and "
+            f"principal as {other}."
+        )
+    elif holder:
+        message = f"The provider {verb} refuse to create it: it names the same object as {other}."
+    else:
+        message = f"It already exists in Azure, so the provider {verb} refuse to create it."
+    if found.change.action is Action.REPLACE and not found.change.create_first:
+        message += " By then the old object is deleted."
+    return f"{message} That is not certain: {found.doubt}." if found.doubt else message

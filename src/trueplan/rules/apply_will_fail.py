@@ -1,0 +1,53 @@
+"""The rule `apply-will-fail`."""
+
+import textwrap
+from collections.abc import Iterator
+
+from trueplan.analysis.observed_calls import error_text, rehearsed_of
+from trueplan.analysis.sensitive import Secrets
+from trueplan.hooks.rule import ReviewContext, Rule
+from trueplan.model.change import Action, Change
+from trueplan.model.finding import Finding, Severity
+from trueplan.model.plan import Plan
+from trueplan.model.rehearsal import ProviderError
+
+_REMEDY = "Change the configuration as the provider asks, or take the change back."
+# An error may quote a whole response.
+_LONGEST_QUOTE = 1000
+
+
+class ApplyWillFail(Rule):
+    """Stops a plan that the provider will refuse during the apply, with the provider's own message.
+
+    Many of the provider's checks run only when it applies a change, and by then other changes have been
+    made. The rehearsal runs that code at plan time. A refusal is an error only if it is certain. One that
+    rests on an imitated answer, or on something missing that another stack may create first, is a note.
+    """
+
+    name = "apply-will-fail"
+    needs_more_than_a_plan = "What the provider refuses during an apply: that takes a rehearsal."
+
+    def coverage(self) -> Iterator[str]:
+        yield "Every type and provider version, since the provider's own apply is [rehearsed](rehearsal.md)."
+
+    def review(self, plan: Plan, context: ReviewContext) -> Iterator[Finding]:
+        for change in plan.changes:
+            if (error := rehearsed_of(change, context).error) and not error.import_id:
+                yield self._finding(change, error, plan, context)
+
+    def _finding(self, change: Change, error: ProviderError, plan: Plan, context: ReviewContext) -> Finding:
+        said = context.shared(Secrets, plan).redacted(error_text(error))
+        said = textwrap.shorten(said, _LONGEST_QUOTE, placeholder=" ...").removesuffix(".")
+        # There is no doubt if the catalog foresees this very refusal from the plan alone.
+        remedy = context.foreseen_remedy(plan, change)
+        what = "delete" if error.in_destroy else "update" if change.action is Action.UPDATE else "create"
+        if not (error.is_certain or remedy):
+            message = f"The provider may refuse to {what} it: {said}. That is not certain: {error.doubt}."
+            return Finding(self.name, Severity.NOTE, change.address, message)
+        message = f"The provider will refuse to {what} it: {said}."
+        if change.action is Action.REPLACE and what == "create" and not change.create_first:
+            message += " By then the old object is deleted."
+        return Finding(self.name, Severity.ERROR, change.address, message, remedy or _REMEDY)
+
+
+RULE = ApplyWillFail()

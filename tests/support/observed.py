@@ -1,0 +1,23 @@
+"""Plans with what a rehearsal saw of them."""
+
+from tests.support.reviewed import review_context
+from trueplan.model.api_call import Answered, ApiCall
+from trueplan.model.plan import Plan
+from trueplan.model.provider import ProviderConfig
+from trueplan.model.rehearsal import Rehearsal, RehearsedChange, Status
+
+
+def sent(method, path, body=None, **rest):
+    rest = {"answered": Answered.INVENTED, "status": 200} | rest
+    return ApiCall(method, path, method != "GET", body=body, **rest)
+
+
+def saw(*calls, reason="", **rest):
+    return RehearsedChange(Status.PARTLY if reason else Status.REHEARSED, reason, calls, **rest)
+
+
+def judged(rule, rehearsed, *others, **context):
+    """One rule's findings. `rehearsed` maps changes to what was seen of them."""
+    plan = Plan([*rehearsed, *others], {"": ProviderConfig({})})
+    context = {"provider_version": (4, 74, 0), "rehearsal": Rehearsal(rehearsed)} | context
+    return list(rule.review(plan, review_context(**context)))
