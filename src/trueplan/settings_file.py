@@ -19,7 +19,10 @@ FILE_NAME = ".trueplan.toml"
 FORMAT_VERSION = 1
 
 _T = TypeVar("_T")
-_SETTINGS = ("version", "report_only", "rules", "waiver", "keep")
+_SINGLE_SETTINGS = ("version", "report_only", "rehearsal_seconds")
+_SETTINGS = (*_SINGLE_SETTINGS, "rules", "waiver", "keep")
+_BUDGET_REMEDY = "Set it to a whole number of seconds up to 86400, or to 0 to switch the rehearsal off."
+_BUDGETS = range(86400 + 1)
 _ATTRIBUTE = re.compile(r"[a-z]\w*(?:\.[a-z]\w*)*", re.ASCII)
 # What a copy from a web page or a word processor brings along.
 _LOOKALIKE = re.compile(r"[\u00a0\u200b\u2018\u2019\u201c\u201d\u202f]")
@@ -47,6 +50,10 @@ def load_settings(start: Path) -> Settings:
     report_only = os.environ.get("TRUEPLAN_REPORT_ONLY", "").strip().lower()
     if report_only and report_only not in _SWITCHES:
         raise UserError(f"TRUEPLAN_REPORT_ONLY is {report_only!r}.", "Set it to 1 or 0.")
+    if seconds := os.environ.get("TRUEPLAN_REHEARSAL_SECONDS", "").strip():
+        if not re.fullmatch("[0-9]{1,9}", seconds) or int(seconds) not in _BUDGETS:
+            raise UserError(f"TRUEPLAN_REHEARSAL_SECONDS is {seconds!r}.", _BUDGET_REMEDY)
+        settings = replace(settings, rehearsal_seconds=int(seconds))
     return replace(settings, levels=levels, report_only=_SWITCHES.get(report_only, settings.report_only))
 
 
@@ -83,7 +90,11 @@ class _File:
         self._known(levels, rule_names(), "rule")
         for rule, level in levels.items():
             self._known([self._typed(level, str, f"rules.{rule}")], get_args(Level), f"severity of {rule}")
+        seconds = top.get("rehearsal_seconds", Settings.rehearsal_seconds)
+        if type(seconds) is not int or seconds not in _BUDGETS:
+            raise self._error(f"rehearsal_seconds is {seconds!r}", _BUDGET_REMEDY)
         return Settings(
+            rehearsal_seconds=seconds,
             levels=levels,
             waivers=tuple(each for table in self._tables(top, "waiver") for each in self._waivers(table)),
             keep=tuple(map(self._keep, self._tables(top, "keep"))),
@@ -195,7 +206,7 @@ class _File:
 
     def _known(self, names: Iterable[str], valid: tuple[str, ...], what: str) -> None:
         for name in names:
-            if name in ("version", "report_only") and valid is not _SETTINGS:
+            if name in _SINGLE_SETTINGS and valid is not _SETTINGS:
                 raise self._error(f"{name} is inside a table", "Move it above the first [table].")
             if name not in valid:
                 raise self._error(f"{name!r} is not a known {what}", suggest(name, valid))

@@ -66,6 +66,11 @@ class Change:
         return self.type.startswith("azurerm_")
 
     @property
+    def is_pending(self) -> bool:
+        """Whether an apply calls the provider for it."""
+        return self.action in (Action.CREATE, Action.UPDATE) or self.deletes
+
+    @property
     def deletes(self) -> bool:
         """Whether the stored object is destroyed, for good or to be replaced."""
         return self.action in (Action.DELETE, Action.REPLACE)

@@ -54,6 +54,7 @@ class Settings:
     waivers: tuple[Waiver, ...] = ()  # Those in force, for this stack and today.
     keep: tuple[Keep, ...] = ()
     report_only: bool = False
+    rehearsal_seconds: int = 30  # The rehearsal's time budget. 0 switches it off.
     # The root module's folder, from the folder of the settings file.
     stack: str = field(default=".", compare=False)
     # The file's other waivers: those that have expired, and those for other stacks.

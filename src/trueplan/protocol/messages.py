@@ -106,6 +106,12 @@ class ReadResponse(Message):
 
 
 @message
+class DataSourceResponse(Message):
+    state: DynamicValue = field(1)
+    diagnostics: list[Diagnostic] = field(2)
+
+
+@message
 class PlanRequest(Message):
     type_name: str = field(1)
     prior_state: DynamicValue = field(2)

@@ -20,20 +20,39 @@ from trueplan.protocol.messages import (
     error_text,
 )
 from trueplan.protocol.process import Launch, ProviderProcess
+from trueplan.protocol.transport.calls import UNAVAILABLE, CallError
 
 
 class Provider:
     """A configured process. Provider blocks share one only if they are configured with the same bytes."""
 
-    def __init__(self, pool: "Pool", client: Client, request: bytes) -> None:
+    def __init__(self, pool: "Pool", client: Client | None, request: bytes) -> None:
         self.pool = pool
-        self.client = client
+        self._client = client
+        self._starting = threading.Lock()
         self.configure_request = request
         values = codec.decode(ConfigureRequest.FromString(request).config)
         self.config = ProviderConfig(values, pool.launch.environment)
         self.configured: Future[bytes] = Future()
         # Further processes that work for this configuration, and are stopped with it.
         self.extra_clients: list[Client] = []
+
+    @property
+    def is_started(self) -> bool:
+        return self._client is not None
+
+    @property
+    def client(self) -> Client:
+        """In a pool that starts on demand, the first use starts the process. May raise CallError."""
+        with self._starting:
+            if self._client is None:
+                client = self.pool.start()
+                answer = client.call(methods.CONFIGURE, self.configure_request)
+                if error := error_text(ConfigureResponse.FromString(answer)):
+                    client.end()
+                    raise CallError.of(UNAVAILABLE, error)
+                self._client = client
+            return self._client
 
     def start_another(self, values: Values, environment: Mapping[str, str] | None = None) -> Client:
         """A further process of this build with other arguments and, if given, another whole environment.
@@ -52,10 +71,14 @@ class Provider:
 
 
 class Pool:
-    """Starts provider processes as they are needed, and ends them all together."""
+    """Starts provider processes as they are needed, and ends them all together.
 
-    def __init__(self, launch: Launch, started: ProviderProcess | None) -> None:
+    `on_demand` is for a run that repeats another: a configuration gets no process until a call needs one.
+    """
+
+    def __init__(self, launch: Launch, started: ProviderProcess | None, *, on_demand: bool = False) -> None:
         self.launch = launch
+        self._on_demand = on_demand
         self._lock = threading.RLock()
         self._spare = Client(started) if started else None
         self._clients = [self._spare] if self._spare else []
@@ -82,7 +105,7 @@ class Pool:
 
     def any_client(self) -> Client:
         with self._lock:
-            shared = next((provider.client for provider in self._providers.values()), None)
+            shared = next((each.client for each in self._providers.values() if each.is_started), None)
             return self._spare or shared or self.unconfigured_client()
 
     def start(self, environment: Mapping[str, str] | None = None) -> Client:
@@ -96,6 +119,10 @@ class Pool:
         """The provider for a configuration. The response to the request is its `configured`."""
         with self._lock:
             if provider := self._providers.get(request):
+                return provider
+            if self._on_demand:
+                provider = self._providers[request] = Provider(self, None, request)
+                provider.configured.set_result(b"")
                 return provider
             provider = self._providers[request] = Provider(self, self.unconfigured_client(), request)
             self._spare = None

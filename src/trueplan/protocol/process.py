@@ -62,7 +62,8 @@ class ProviderProcess:
             )
         except OSError as error:
             raise self._not_started(error.strerror or str(error)) from error
-        launch.watch(self._process.pid, alive=True)
+        self.pid = self._process.pid
+        launch.watch(self.pid, alive=True)
         if sys.platform == "linux" and self._process.stderr:
             with contextlib.suppress(OSError):
                 fcntl.fcntl(self._process.stderr, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)

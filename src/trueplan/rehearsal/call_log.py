@@ -16,6 +16,8 @@ class CallLog:
     account: Account
     # The names and the parts of IDs and addresses in the resource's values, in lower case.
     words: frozenset[str] = field(default=frozenset(), repr=False)
+    # False to be answered as if the twin had no writes.
+    sees_writes: bool = True
     calls: list[ApiCall] = field(default_factory=list)
     requests: int = 0  # Sign-ins and polls too.
     # Why a read of Azure failed, if one did.

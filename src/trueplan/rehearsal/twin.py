@@ -129,7 +129,9 @@ class Twin(Gateway):
         imitate = partial(self._imitate, log.account)
         if not self.is_control_plane(request) or request.path.startswith(_OPERATIONS):
             return imitate(request), Answered.INVENTED
-        through = ReadThrough(self.cloud, self._overlay, partial(self._ask, log), imitate)
+        through = ReadThrough(
+            self.cloud, self._overlay if log.sees_writes else Overlay(), partial(self._ask, log), imitate
+        )
         try:
             return await through.answer(request)
         except NotCheckedError as error:

@@ -41,7 +41,7 @@ class Engines:
     def _open_session(self, connection: socket.socket) -> Session:
         pid = peer_pid(connection)
         if not self._pools:
-            self._pools[pid] = Pool(self._launch, self._started)
+            self._pools[pid] = Pool(self._launch, self._started, on_demand=self._started is None)
         elif pid not in self._pools:
             self._pools[pid] = Pool(launch_for_guest(pid, self._launch), None)
         is_ours = pid == next(iter(self._pools))

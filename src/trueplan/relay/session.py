@@ -61,7 +61,7 @@ class Session:
         return client.call(call.method, request, cancellation=call.cancellation)
 
     def _stop(self, request: bytes) -> bytes:
-        if self.provider is None:
+        if self.provider is None or not self.provider.is_started:
             return b""
         self._pool.retire(self.provider)
         for client in self.provider.extra_clients:

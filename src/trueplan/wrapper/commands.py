@@ -1,7 +1,7 @@
 """The wrapped commands."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import cached_property
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple
@@ -13,8 +13,10 @@ from trueplan.hcl.modules import data_directory
 from trueplan.model.plan import Plan
 from trueplan.rules import load_rules
 from trueplan.wrapper import saved
+from trueplan.wrapper.corrected_run import FirstPlan
 from trueplan.wrapper.input_variables import InputVariables
 from trueplan.wrapper.outcome import Outcome, tell
+from trueplan.wrapper.rehearsing import Rehearsing
 from trueplan.wrapper.runner import Runner
 from trueplan.wrapper.streams import apply_output
 
@@ -59,7 +61,8 @@ def _run(runner: Runner, outcome: Outcome) -> int:
     command = _ReviewedCommand(runner, outcome)
     if invocation.saved_plan:
         return command.apply_saved(invocation.saved_plan)
-    return command.plan() if invocation.command == "plan" else command.apply()
+    with closing(command.rehearsing):
+        return command.plan() if invocation.command == "plan" else command.apply()
 
 
 class _ReviewedCommand:
@@ -72,6 +75,7 @@ class _ReviewedCommand:
         self._file = runner.supervisor.folder / "plan"
         self._dialogue = Dialogue(runner.engine, runner.invocation)
         self._variables = InputVariables(runner)
+        self.rehearsing = Rehearsing(runner)
 
     def plan(self) -> int:
         invocation = self._invocation
@@ -113,7 +117,7 @@ class _ReviewedCommand:
         plan = self._reviewer.read(self._file, self._invocation.operands[0])
         self._after_engine_plan(plan)
         self._outcome.tell_plan(plan)
-        if not self._outcome.tell_findings(self._reviewer.judge(plan, None, [])):
+        if not self._outcome.tell_findings(self._reviewer.judge(plan)):
             return _FAILED
         return self._apply(self._invocation.without(), plan, None)
 
@@ -124,9 +128,10 @@ class _ReviewedCommand:
         replaces = not (self._destroys() or self._invocation.switch("refresh-only"))
         arguments = ["plan", "-detailed-exitcode", f"-out={self._file}", *flags]
         run = runner.corrected(replaces=replaces)
+        run.on_change = self.rehearsing.offer
         code, journal = runner.run(arguments, run, hints=False), run.journal
         if code not in (_NO_CHANGES, _CHANGES):
-            if findings := self._reviewer.explain_failure(journal, flags):
+            if findings := self._reviewer.explain_failure(FirstPlan(run, flags)):
                 outcome.tell_findings(findings)
             return _Planned(code, None)
         runner.supervisor.resume()
@@ -139,7 +144,12 @@ class _ReviewedCommand:
         outcome.tell_plan(plan)
         outcome.tell_corrections(journal, plan)
         # An empty plan is read for its addresses alone: asking for a report must not change the verdict.
-        findings = self._reviewer.judge(plan, journal, flags) if plan and code == _CHANGES else []
+        findings = []
+        if plan and code == _CHANGES:
+            findings = self._reviewer.judge(plan, FirstPlan(run, flags), self.rehearsing)
+            if (context := self._reviewer.context) and context.rehearsal:
+                findings += outcome.tell_rehearsal(context.rehearsal)
+        self.rehearsing.close()
         if not outcome.tell_findings(findings):
             return _Planned(_FAILED, plan)
         if kept and journal.rewritten:

@@ -1,9 +1,9 @@
 """The rules' part in one run of the engine."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from trueplan.hooks.options import RelayOptions
 from trueplan.rules import load_rules
@@ -11,6 +11,7 @@ from trueplan.rules import load_rules
 if TYPE_CHECKING:
     from trueplan.hooks.journal import PlanJournal
     from trueplan.protocol.interceptor import Interceptor
+    from trueplan.relay.recording import PlanningCall, Recorder
 
 
 @dataclass
@@ -21,6 +22,16 @@ class CorrectedRun:
     # Further links: between the engine and the rules, and between the rules and the provider.
     outer: "Sequence[Interceptor]" = ()
     inner: "Sequence[Interceptor]" = ()
+    # If it is set, the run is recorded, and this is called with each change that is planned.
+    on_change: "Callable[[PlanningCall], None] | None" = None
+    # Whether a link answers from a recording, so that a provider may not be needed.
+    is_replay: bool = False
+
+    @cached_property
+    def recorder(self) -> "Recorder | None":
+        from trueplan.relay.recording import Recorder
+
+        return Recorder(self.on_change) if self.on_change else None
 
     @cached_property
     def journal(self) -> "PlanJournal":
@@ -31,4 +42,12 @@ class CorrectedRun:
     def interceptors(self) -> "list[Interceptor]":
         from trueplan.relay.corrections import corrections
 
-        return [*self.outer, *corrections(load_rules(), self.options, self.journal), *self.inner]
+        rules = corrections(load_rules(), self.options, self.journal)
+        return [*self.outer, *rules, *filter(None, [self.recorder]), *self.inner]
+
+
+class FirstPlan(NamedTuple):
+    """The user's own plan, which the hidden ones repeat."""
+
+    run: CorrectedRun
+    flags: list[str]

@@ -14,6 +14,7 @@ from trueplan.errors import UserError
 from trueplan.model.change import Action, Change
 from trueplan.model.finding import Finding, Severity
 from trueplan.model.plan import Plan
+from trueplan.model.rehearsal import Rehearsal
 from trueplan.model.settings import Settings
 from trueplan.quoting import shell_word
 from trueplan.report import Result, render
@@ -107,11 +108,21 @@ class Outcome:
         self._report.remarks += (sentence,)
         _say_plainly(sentence)
 
+    def tell_rehearsal(self, rehearsal: Rehearsal) -> list[Finding]:
+        """Say how many changes were rehearsed. Returns the notes about those that failed to be."""
+        from trueplan.rehearsal.summary import failure_notes, limits, summary
+
+        _say_plainly(line := summary(rehearsal))
+        self._report.remarks += (line.capitalize(), *limits(rehearsal))
+        return failure_notes(rehearsal)
+
     def tell_findings(self, findings: list[Finding]) -> bool:
         """Returns whether the plan may be applied."""
         self._report.error = None
         findings = self._record(findings)
-        self._needs_relay |= {each.rule for each in findings if _rule_of(each).corrects_at_apply}
+        self._needs_relay |= {each.rule for each in findings} & {
+            rule.name for rule in load_rules() if rule.corrects_at_apply
+        }
         # The engine has already shown a warning for each replacement that was added.
         _sum_up(
             (f"{each.rule}: {each.message.removesuffix('.')}", each.address)

@@ -50,7 +50,7 @@ class Runner:
         self.environment = dict(os.environ)
         # Further variables for the engine alone.
         self.extra_environment: dict[str, str] = {}
-        self._launch = Launch(
+        self.launch = Launch(
             installed, invocation.directory, self.environment, supervisor.folder, supervisor.watch_provider
         )
 
@@ -78,7 +78,7 @@ class Runner:
         if arguments[0] == "version":
             changes["CHECKPOINT_DISABLE"] = "1"
         self.supervisor.hold()
-        relay = Relay(self._launch, start_provider=corrected is not None)
+        relay = Relay(self.launch, start_provider=corrected is not None and not corrected.is_replay)
 
         def started() -> None:
             relay.serve(corrected.interceptors() if corrected else ())

@@ -1,0 +1,223 @@
+"""The plan that finds the values which a change will be applied with. The user never sees it.
+
+Each change is rehearsed when the engine plans it, and its result is returned as the planned state. So the
+engine evaluates every reference with known values, and in the order of the apply. It never applies anything.
+"""
+
+import contextlib
+import json
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from trueplan.model.api_call import Answered
+from trueplan.model.change import Action, Change
+from trueplan.model.rehearsal import DeferredRead
+from trueplan.model.values import Values
+from trueplan.protocol import codec, methods
+from trueplan.protocol.interceptor import Call, Interceptor, Proceed
+from trueplan.protocol.messages import (
+    ERROR,
+    WARNING,
+    DataSourceResponse,
+    Diagnostic,
+    DynamicValue,
+    PlanRequest,
+    PlanResponse,
+    ReadRequest,
+    ReadResponse,
+    add_diagnostic,
+    error_text,
+)
+from trueplan.rehearsal import reasons
+from trueplan.rehearsal.reasons import UnfinishedError
+from trueplan.rehearsal.step import Step, StepResult
+from trueplan.rehearsal.step_runner import StepRunner
+from trueplan.rehearsal.values import filled
+
+# Runs `plan -json` for some addresses, between two interceptors: the first link of the relay's chain, and
+# the last, which gets what the first plan's recording does not answer.
+RunPlan = Callable[[Collection[str], Interceptor, Interceptor], bytes]
+
+# A call names no address, but the engine prints one with each diagnostic.
+_MARK = "trueplan rehearsal"
+_FURTHER_TARGET = re.compile(r'-target=("(?:[^"\\]|\\.)*")')
+
+Key = tuple[str, object]
+
+
+class _NotRecordedError(Exception):
+    """The first plan made no such call."""
+
+
+class _NoProvider(Interceptor):
+    """Keeps the twin's values from the user's provider."""
+
+    methods = frozenset(
+        {methods.READ, methods.READ_DATA_SOURCE, methods.VALIDATE, methods.VALIDATE_DATA_SOURCE}
+    )
+
+    def intercept(self, call: Call, proceed: Proceed) -> bytes:
+        if call.method in methods.STATELESS:
+            return b""
+        raise _NotRecordedError
+
+
+class HiddenPlan(Interceptor):
+    """`done` are the creates and updates that have been rehearsed, and `waiting` those that have not."""
+
+    methods = frozenset({methods.READ, methods.PLAN, methods.READ_DATA_SOURCE, methods.STOP})
+
+    def __init__(
+        self,
+        runner: StepRunner,
+        replaced: Iterable[Change],
+        done: Collection[StepResult],
+        waiting: Iterable[Change],
+    ) -> None:
+        self.results: dict[str, StepResult] = {}  # By address, as are the reads.
+        self.reads: dict[str, DeferredRead] = {}
+        self.has_failed = False
+        self._runner = runner
+        self._gone: set[Key] = {(change.type, change.id) for change in replaced}
+        self._waiting: set[Key] = {(each.type, each.id) for each in waiting if each.action is Action.UPDATE}
+        self._updated = {_key(each.step.type, each.step.prior): each for each in done if each.step.prior}
+        self._created = {_create_key(each.step): each for each in done if not each.step.prior}
+        self._types = {name for name, _ in (*self._gone, *self._updated)}
+        self._marked: dict[str, StepResult | DeferredRead] = {}
+
+    def run(self, run_plan: RunPlan, targets: Collection[str]) -> None:
+        diagnostics = list(_diagnostics(run_plan(targets, self, _NoProvider())))
+        # The engine insists on planning whatever has moved, and says so before it plans anything.
+        errors = " ".join(str(each.get("detail")) for each in diagnostics if each.get("severity") == "error")
+        if not self._marked and (moved := [json.loads(each) for each in _FURTHER_TARGET.findall(errors)]):
+            diagnostics = list(_diagnostics(run_plan([*targets, *moved], self, _NoProvider())))
+        self.has_failed = not diagnostics
+        for each in diagnostics:
+            marked = self._marked.get(each.get("detail", "")) if each.get("summary") == _MARK else None
+            if isinstance(marked, StepResult):
+                self.results[each.get("address", "")] = marked
+            elif marked:
+                self.reads[each.get("address", "")] = marked
+            elif each.get("severity") == "error" and each.get("summary") != _MARK:
+                self.has_failed = True
+
+    def takes_request(self, call: Call) -> bool:
+        return True
+
+    def intercept(self, call: Call, proceed: Proceed) -> bytes:
+        if call.method == methods.STOP:
+            self._runner.stop(reasons.HIDDEN_PLAN)
+            return proceed(call.request)
+        if call.method == methods.READ:
+            return self._read(call, proceed)
+        if call.method == methods.PLAN:
+            return self._plan(call).SerializeToString()
+        with contextlib.suppress(_NotRecordedError):
+            return proceed(call.request)
+        return self._read_data_source(call).SerializeToString()
+
+    def _read(self, call: Call, proceed: Proceed) -> bytes:
+        """What has been rehearsed shows as done. A data source that waits for an update is then read."""
+        try:
+            answer = proceed(call.request)
+        except _NotRecordedError:  # The first plan did not refresh.
+            answer = ReadResponse(new_state=_current_state(call)).SerializeToString()
+        if call.type_name not in self._types:
+            return answer
+        response = ReadResponse.FromString(answer)
+        key = _key(call.type_name, codec.decode(response.new_state))
+        if key in self._gone:
+            codec.encode(response.new_state, None)
+        elif update := self._updated.get(key):
+            codec.encode(response.new_state, filled(update.step.planned, update.state or update.step.prior))
+        return response.SerializeToString()
+
+    def _plan(self, call: Call) -> PlanResponse:
+        request = PlanRequest.FromString(call.request)
+        prior = codec.decode(request.prior_state)
+        if codec.is_null(request.proposed_new_state):
+            return PlanResponse(planned_state=request.proposed_new_state, legacy_type_system=True)
+        if prior and _key(call.type_name, prior) not in self._waiting:
+            return PlanResponse(planned_state=request.prior_state, legacy_type_system=True)
+        unplanned = PlanResponse(planned_state=request.proposed_new_state).SerializeToString()
+        step = Step.planned_by(call.provider, call.request, unplanned)
+        if prior is None and (created := self._created.get(_create_key(step))):
+            return _with_result(created)
+        result = self._rehearse(call, step)
+        response = _with_result(result)
+        if result.step is step:
+            add_diagnostic(response, ERROR, _MARK, "It was not planned.")
+        response.diagnostics.append(self._mark(result))
+        return response
+
+    def _rehearse(self, call: Call, unplanned: Step) -> StepResult:
+        """Plan a change again with what is known now, as an apply does, and run it."""
+        try:
+            log = self._runner.log_for(call.provider, unplanned.config)
+            answer = self._runner.call(call.provider, log, methods.PLAN, call.request)
+        except UnfinishedError as error:
+            return StepResult(unplanned, reason=str(error))
+        response = PlanResponse.FromString(answer)
+        if errors := [each for each in response.diagnostics if each.severity == ERROR]:
+            if log.failure or not unplanned.is_known:
+                reason = reasons.unread(log.failure) if log.failure else reasons.UNKNOWN_VALUES
+                return StepResult(unplanned, reason=reason)
+            return StepResult(unplanned, tuple(log.calls), error=errors[0])
+        step = Step.planned_by(call.provider, call.request, answer)
+        if not step.is_known:
+            return StepResult(step, reason=reasons.UNKNOWN_VALUES)
+        if step.prior and codec.forces_replacement(step.prior, response):
+            return StepResult(step, reason=reasons.REPLANNED)
+        return self._runner.run(step)
+
+    def _read_data_source(self, call: Call) -> DataSourceResponse:
+        values, doubt = self._data_source(call, sees_writes=True)
+        if values is None:
+            return DataSourceResponse(diagnostics=[Diagnostic(severity=ERROR, summary=_MARK, detail=doubt)])
+        if not all(update.is_clean for update in self._updated.values()):
+            doubt = "it may depend on a change that was not wholly rehearsed"
+        read = DeferredRead(values, self._data_source(call, sees_writes=False)[0], doubt)
+        return DataSourceResponse(state=codec.encoded(values), diagnostics=[self._mark(read)])
+
+    def _data_source(self, call: Call, *, sees_writes: bool) -> tuple[Values | None, str]:
+        try:
+            log = replace(self._runner.log_for(call.provider), sees_writes=sees_writes)
+            answer = self._runner.call(call.provider, log, call.method, call.request)
+        except UnfinishedError as error:
+            return None, str(error)
+        response = DataSourceResponse.FromString(answer)
+        if error_text(response):
+            return None, "It could not be read."
+        has_failed = any(each.answered is Answered.FAILED for each in log.calls)
+        return codec.decode(response.state), reasons.unread(log.failure) if has_failed else ""
+
+    def _mark(self, found: StepResult | DeferredRead) -> Diagnostic:
+        self._marked[label := str(id(found))] = found
+        return Diagnostic(severity=WARNING, summary=_MARK, detail=label)
+
+
+def _with_result(result: StepResult) -> PlanResponse:
+    """The engine checks the plans of the provider's older SDK less strictly."""
+    planned = filled(result.step.planned, result.state) if result.state else result.step.planned
+    return PlanResponse(planned_state=codec.encoded(planned), legacy_type_system=True)
+
+
+def _key(type_name: str, state: Values | None) -> Key:
+    return type_name, (state or {}).get("id")
+
+
+def _create_key(step: Step) -> Key:
+    return step.type, (step.provider.configure_request, step.request.config.msgpack)
+
+
+def _current_state(call: Call) -> DynamicValue:
+    return ReadRequest.FromString(call.request).current_state
+
+
+def _diagnostics(output: bytes) -> Iterator[dict[str, Any]]:
+    for line in output.splitlines():
+        with contextlib.suppress(ValueError, LookupError, TypeError):
+            if b'"diagnostic"' in line:
+                yield dict(json.loads(line)["diagnostic"])

@@ -1,0 +1,56 @@
+"""Turns the steps that were rehearsed into what the rules see."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from trueplan.errors import UserError
+from trueplan.model.change import Change
+from trueplan.model.plan import Plan
+from trueplan.model.rehearsal import ProviderError, Rehearsal, RehearsedChange, Status
+from trueplan.protocol import codec
+from trueplan.rehearsal import reasons
+from trueplan.rehearsal.certainty import doubt_about
+from trueplan.rehearsal.step import StepResult
+
+
+def failed(plan: Plan, error: Exception | None) -> Rehearsal:
+    """The outcome of a rehearsal that broke down as a whole."""
+    reason = reasons.NOT_STARTED if error is None or isinstance(error, UserError) else reasons.bug(error)
+    outcome = RehearsedChange(Status.NOT, reason)
+    return Rehearsal({each: outcome for each in plan.changes if each.is_azurerm and each.is_pending})
+
+
+def rehearsed_change(
+    change: Change, results: Mapping[Change, list[StepResult]], missing: str, skipped: Collection[Change]
+) -> RehearsedChange:
+    """`missing` is why a step of the change was not run, if one was not. `skipped` have no delete."""
+    steps = list(results[change])
+    error, reason = None, ""
+    for position, result in enumerate(steps):
+        reason = reason or result.reason
+        if result.import_id and change in skipped:
+            reason = reason or reasons.TAKEN_OVER
+        elif result.error and not error:
+            error = _provider_error(result, change, doubt_about(result, change, results))
+            if error and error.is_certain:
+                # The apply gets no further.
+                del steps[position + 1 :]
+                missing = ""
+                break
+            reason = reason or reasons.DOUBTFUL_ERROR
+    reason = missing or reason
+    calls = tuple(call for result in steps for call in result.calls)
+    status = Status.REHEARSED if not reason else Status.PARTLY if calls or error else Status.NOT
+    rehearsed = RehearsedChange(status, reason, calls, error)
+    if written := next((result for result in steps if result.step.planned is not None), None):
+        state = None if written.error else written.state
+        return replace(rehearsed, planned=written.step.planned, state=state, unsettled=written.unsettled)
+    return rehearsed
+
+
+def _provider_error(result: StepResult, change: Change, doubt: str) -> ProviderError | None:
+    if (error := result.error) is None:
+        return None
+    summary, detail = (change.redacted(text, result.step.config) for text in (error.summary, error.detail))
+    attribute = codec.decode_path(error.attribute)
+    return ProviderError(summary, detail, attribute, doubt, result.import_id, result.step.planned is None)

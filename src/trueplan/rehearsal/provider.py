@@ -1,0 +1,192 @@
+"""The twin's provider: one process of the user's own provider build, which can reach nothing but the twin."""
+
+import contextlib
+import threading
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from trueplan.errors import UserError
+from trueplan.protocol import codec, methods
+from trueplan.protocol.client import Client
+from trueplan.protocol.messages import ConfigureRequest, ConfigureResponse, error_text
+from trueplan.protocol.pool import Provider
+from trueplan.protocol.process import Launch, ProviderProcess
+from trueplan.protocol.transport.calls import CallError, Cancellation, request_headers
+from trueplan.rehearsal import reasons
+from trueplan.rehearsal.call_log import CallLog
+from trueplan.rehearsal.configuration import twin_arguments
+from trueplan.rehearsal.reasons import UnfinishedError
+from trueplan.rehearsal.twin import Twin
+
+_TICK_SECONDS = 0.02
+# Ticks without any work after which the running calls count as waiting for Azure to settle.
+_QUIET_TICKS = 15
+# The same, if a call that has not written is kept waiting by one that has.
+_BLOCKED_TICKS = 5
+_OWN_CALL_SECONDS = 30
+_MOST_STARTS = 3
+
+
+@dataclass(eq=False)
+class _Running:
+    """A call to the provider that is under way."""
+
+    log: CallLog
+    cancellation: Cancellation = field(default_factory=Cancellation)
+    # Set once the call has ended or waits, so that the next may start.
+    released: threading.Event = field(default_factory=threading.Event)
+    ended: threading.Event = field(default_factory=threading.Event)
+    # None if it was stopped before it had its turn, and can be made again.
+    result: bytes | CallError | UnfinishedError | None = None
+
+    def end(self, result: bytes | CallError | UnfinishedError | None) -> None:
+        if not self.ended.is_set():
+            self.result = result
+            self.ended.set()
+            self.released.set()
+
+
+class TwinProvider:
+    """Many threads call it at once.
+
+    A call keeps the clients that the provider had when the call began. So when a call waits, the process is
+    configured again with another client ID, and the next starts. That takes 10 ms, tells the twin exactly
+    whose each request is, and lets one process serve every provider configuration.
+    """
+
+    def __init__(self, twin: Twin, launch: Launch) -> None:
+        self._twin = twin
+        self._launch = launch
+        self._turn = threading.Lock()  # Held by the newest call until it is released.
+        self._lock = threading.Lock()  # Held to configure, to start a call and to stop calls.
+        self._process_lock = threading.Lock()
+        self._closed = threading.Event()
+        self._reason = ""
+        self._starts = 1
+        self._client = Client(ProviderProcess(launch))
+        self._configured: tuple[Provider, str] | None = None
+        self._running: dict[str, _Running] = {}
+        threading.Thread(target=self._watch, name="twin-provider", daemon=True).start()
+
+    def call(self, provider: Provider, log: CallLog, method: str, request: bytes) -> bytes:
+        """The response, with the call's requests added to a log. Raises UnfinishedError."""
+        earlier = len(log.calls)
+        while (result := self._attempt(provider, log, method, request)) is None:
+            del log.calls[earlier:]
+        if isinstance(result, bytes):
+            return result
+        raise (
+            result if isinstance(result, UnfinishedError) else UnfinishedError(self._reason or reasons.CRASH)
+        )
+
+    def close(self, reason: str) -> None:
+        """End the process. Every call, now or later, is unfinished for this reason."""
+        with self._process_lock:
+            self._reason = self._reason or reason
+            self._closed.set()
+            self._client.end()
+
+    def _attempt(
+        self, provider: Provider, log: CallLog, method: str, request: bytes
+    ) -> bytes | CallError | UnfinishedError | None:
+        running = _Running(log)
+        log.on_waiting = running.released.set
+        with self._turn:
+            try:
+                self._start(provider, running, method, request)
+            except CallError as error:
+                running.end(error)
+            except UserError:
+                raise UnfinishedError(self._reason or reasons.NOT_STARTED) from None
+            running.released.wait()
+        running.ended.wait()
+        with self._lock:
+            self._forget_ended()
+        return running.result
+
+    def _start(self, provider: Provider, running: _Running, method: str, request: bytes) -> None:
+        with self._lock:
+            self._forget_ended()
+            self._ensure_process()
+            if self._configured is None or self._configured[0] is not provider or self._is_taken():
+                self._configured = None
+                self._configured = provider, self._configure(provider, running.log)
+            client_id = self._configured[1]
+            self._running[client_id] = running
+            self._twin.record(client_id, running.log)
+            self._client.start_call(request_headers(method), request, running.end, running.cancellation)
+
+    def _is_taken(self) -> bool:
+        return self._configured is not None and self._configured[1] in self._running
+
+    def _forget_ended(self) -> None:
+        for client_id in [key for key, running in self._running.items() if running.ended.is_set()]:
+            del self._running[client_id]
+            self._twin.record(client_id, None)
+
+    def _ensure_process(self) -> None:
+        """Replace a process that has crashed."""
+        with self._process_lock:
+            if self._reason:
+                raise UnfinishedError(self._reason)
+            if set(_thread_states(self._client.process.pid)) - {"Z", "X"}:
+                return
+            if self._starts == _MOST_STARTS:
+                raise UnfinishedError(reasons.CRASH)
+            self._client.end()
+            self._starts += 1
+            self._client, self._configured = Client(ProviderProcess(self._launch)), None
+
+    def _configure(self, provider: Provider, log: CallLog) -> str:
+        client_id = self._twin.new_client_id(log.account)
+        request = ConfigureRequest.FromString(provider.configure_request)
+        codec.encode(request.config, twin_arguments(provider.config, log.account, client_id))
+        answer = self._client.call(methods.CONFIGURE, request.SerializeToString(), seconds=_OWN_CALL_SECONDS)
+        if error_text(ConfigureResponse.FromString(answer)):
+            raise UnfinishedError(reasons.NOT_CONFIGURED)
+        return client_id
+
+    def _watch(self) -> None:
+        """Idleness is counted in ticks and by the threads' states, so that a busy machine cannot fake it."""
+        ticks, requests = 0, 0
+        while not self._closed.wait(_TICK_SECONDS):
+            with self._lock, contextlib.suppress(CallError, RuntimeError, TimeoutError):
+                self._forget_ended()
+                ticks = ticks + 1 if self._running and self._is_idle(requests) else 0
+                requests = self._twin.requests
+                if ticks:
+                    ticks = self._on_idle(ticks)
+
+    def _is_idle(self, requests: int) -> bool:
+        if self._twin.requests != requests or {"R", "D"} & set(_thread_states(self._client.process.pid)):
+            return False
+        self._twin.catch_up()
+        return self._twin.requests == requests
+
+    def _on_idle(self, ticks: int) -> int:
+        calls = list(self._running.values())
+        waits_for_azure = self._twin.waits_for_azure
+        wrote = [each for each in calls if each.log.has_written]
+        for each in calls if waits_for_azure and ticks > 1 else wrote:
+            each.released.set()
+        if waits_for_azure:
+            return min(ticks, 1)
+        if ticks < (_BLOCKED_TICKS if 0 < len(wrote) < len(calls) else _QUIET_TICKS):
+            return ticks
+        # The provider has locks of its own, and one that sleeps may hold what the others wait for.
+        for each in calls:
+            each.end(None if wrote and each not in wrote else UnfinishedError(reasons.QUIET))
+            each.cancellation.cancel()
+        self._forget_ended()
+        self._configured = None
+        self._client.call(methods.STOP, b"", seconds=_OWN_CALL_SECONDS)
+        return 0
+
+
+def _thread_states(pid: int) -> list[str]:
+    """A letter for each thread of a process: R if it runs or waits for a core, and so on."""
+    states = []
+    for file in Path(f"/proc/{pid}/task").glob("*/stat"):
+        with contextlib.suppress(OSError):
+            states.append(file.read_bytes().rpartition(b") ")[2][:1].decode())
+    return states

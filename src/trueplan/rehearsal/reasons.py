@@ -1,0 +1,45 @@
+"""Why a change was not rehearsed, or only partly. Each reason completes "because ..."."""
+
+# These are limits of the rehearsal.
+QUIET = "the provider then waits for Azure to settle"
+UNKNOWN_VALUES = "it has values that only the apply will know"
+UNKNOWN_PROVIDER = "its provider configuration is not known before the apply"
+DOUBTFUL_ERROR = "the provider stopped with an error that the apply may not meet"
+NOT_IMITATED = "the twin does not imitate all that the provider asks for"
+AMBIGUOUS = "its requests could not be told from those of another change"
+LARGE_FILE = "it uploads a large file"
+REGISTRATION = "registrations are left to the rule registration-clash"
+TAKEN_OVER = "the apply takes over what Azure makes with the new parent"
+REPLANNED = "the provider plans it differently once its values are known"
+
+# These are failures.
+BUDGET = "the rehearsal's time budget was used up"
+CRASH = "the rehearsal's provider crashed"
+NOT_STARTED = "the rehearsal's provider could not be started"
+NOT_CONFIGURED = "the rehearsal's provider refused its configuration"
+HIDDEN_PLAN = "the plan that finds its values failed"
+_UNREAD = "Azure could not be read"
+_BUG = "the rehearsal failed with"
+
+
+def unread(cause: object) -> str:
+    return f"{_UNREAD}: {cause}"
+
+
+def bug(error: BaseException) -> str:
+    """An exception's text may quote a sensitive value."""
+    return f"{_BUG} {type(error).__name__}"
+
+
+def is_failure(reason: str) -> bool:
+    return reason.startswith((BUDGET, CRASH, NOT_STARTED, NOT_CONFIGURED, HIDDEN_PLAN, _UNREAD, _BUG))
+
+
+def remedy(reason: str) -> str:
+    if reason == BUDGET:
+        return "To give it longer, raise rehearsal_seconds in .trueplan.toml, or TRUEPLAN_REHEARSAL_SECONDS."
+    return ""
+
+
+class UnfinishedError(Exception):
+    """A call to the twin's provider has no response. The message is one of the reasons."""

@@ -1,0 +1,226 @@
+"""The rehearsal of one plan, from its first change to the result."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from trueplan.hooks.journal import PlanJournal
+from trueplan.hooks.options import RelayOptions
+from trueplan.hooks.rule import Rule
+from trueplan.model.change import Action, Change
+from trueplan.model.plan import Plan
+from trueplan.model.rehearsal import DeferredRead, Rehearsal
+from trueplan.protocol import codec
+from trueplan.protocol.messages import PlanResponse
+from trueplan.protocol.pool import Provider
+from trueplan.protocol.process import Launch
+from trueplan.rehearsal import reasons
+from trueplan.rehearsal.configuration import twin_environment
+from trueplan.rehearsal.hidden_plan import HiddenPlan, RunPlan
+from trueplan.rehearsal.matching import matched
+from trueplan.rehearsal.outcome import rehearsed_change
+from trueplan.rehearsal.provider import TwinProvider
+from trueplan.rehearsal.schedule import Job, Schedule
+from trueplan.rehearsal.step import Step, StepResult
+from trueplan.rehearsal.step_runner import StepRunner
+from trueplan.rehearsal.twin import Twin
+from trueplan.relay.applying import ApplyInterceptor
+from trueplan.relay.chain import Chain
+from trueplan.relay.planning import PlanInterceptor
+from trueplan.relay.recording import PlanningCall
+
+# Planning their resources with a twin's values reaches nothing outside this machine.
+_LOCAL_PROVIDERS = ("azurerm_", "time_", "random_", "null_", "terraform_", "tls_", "local_")
+
+
+class Rehearser:
+    """Holds a twin and its provider until `close`."""
+
+    def __init__(self, launch: Launch, rules: Sequence[Rule], options: RelayOptions) -> None:
+        journal, version = PlanJournal(), options.version
+        # A rule's own interceptors are left out, because they may start providers.
+        corrections = Chain(kind(rules, options, journal) for kind in (PlanInterceptor, ApplyInterceptor))
+        self._twin = Twin()
+        server = self._twin.server
+        environment = twin_environment(launch.environment, version, server.proxy_url, server.certificate)
+        self._twin.start()
+        try:
+            self._provider = TwinProvider(self._twin, replace(launch, environment=environment))
+        except BaseException:
+            self._twin.close()
+            raise
+        self._runner = StepRunner(self._provider, launch.directory, corrections)
+        self._early = Schedule(self._runner.run)
+        self._steps: list[Step] = []
+        self._waiting_names: set[str] = set()
+        self._results: dict[Change, list[StepResult]] = {}
+        # Why a step of a change was not run.
+        self._missing: dict[Change, str] = {}
+        self._is_late = False
+
+    def close(self) -> None:
+        self._early.cancel()
+        self._provider.close(reasons.BUDGET)
+        self._twin.close()
+
+    def offer(self, call: PlanningCall) -> None:
+        """Take note of a change while the engine still plans, and start on it if nothing must come first."""
+        step = Step.planned_by(*call)
+        self._steps.append(step)
+        if step.planned is None or codec.forces_replacement(
+            step.prior, PlanResponse.FromString(call.response)
+        ):
+            self._early.cancel()
+        elif step.is_known and self._waiting_names.isdisjoint(step.references):
+            self._early.add(step)
+        else:
+            self._waiting_names.add(step.name)
+
+    def finish(
+        self,
+        plan: Plan,
+        *,
+        provider_of: Callable[[Change], Provider | None],
+        skipped: Collection[Change],
+        run_plan: RunPlan,
+        seconds: float,
+    ) -> Rehearsal:
+        """Rehearse the rest of a finished plan within a time budget. No delete is sent for the `skipped`."""
+        timer = threading.Timer(seconds, self._run_out_of_time)
+        timer.daemon = True
+        timer.start()
+        try:
+            self._results = {change: [] for change in plan.changes if change.is_pending}
+            changes = [change for change in self._results if change.is_azurerm]
+            deletes = {each: provider_of(each) for each in changes if each.deletes and each not in skipped}
+            steps = matched(changes, self._steps)
+            self._keep_early_results(steps, start_over=any(each.deletes for each in changes))
+            self._delete({each: provider for each, provider in deletes.items() if not _is_deleted_last(each)})
+            reads = self._create_and_update(changes, steps, run_plan)
+            self._delete({each: provider for each, provider in deletes.items() if _is_deleted_last(each)})
+        finally:
+            timer.cancel()
+        outcomes = {
+            each: rehearsed_change(each, self._results, self._missing.get(each, ""), skipped)
+            for each in changes
+        }
+        return Rehearsal(outcomes, reads)
+
+    def _run_out_of_time(self) -> None:
+        self._is_late = True
+        self._provider.close(reasons.BUDGET)
+
+    def _keep_early_results(self, steps: dict[Change, Step], *, start_over: bool) -> None:
+        """They were made before the plan's order was known, and count only if that order changes nothing."""
+        self._early.cancel()
+        self._early.wait()
+        ran = {step: job for step, job in self._early.jobs.items() if job.result}
+        jobs = {change: ran[step] for change, step in steps.items() if step in ran}
+
+        def was_premature(change: Change, job: Job) -> bool:
+            earlier = (each for each in self._results if each.is_azurerm and each.block in change.depends_on)
+            return any(each not in jobs or jobs[each].ended > job.began for each in earlier)
+
+        unclean = {change: job for change, job in jobs.items() if job.result and not job.result.is_clean}
+        if start_over or len(jobs) < len(ran) or any(map(was_premature, unclean, unclean.values())):
+            self._twin.forget_writes()
+            return
+        for change, job in jobs.items():
+            self._results[change] += filter(None, [job.result])
+
+    def _delete(self, providers: dict[Change, Provider | None]) -> None:
+        """A delete comes after those of whatever depends on it."""
+        schedule, jobs = Schedule(self._runner.run), {}
+        dependents: defaultdict[str, list[Job]] = defaultdict(list)
+        for change in sorted(providers, key=lambda each: -len(each.depends_on)):
+            if (provider := providers[change]) is None:
+                self._missing[change] = reasons.UNKNOWN_PROVIDER
+                continue
+            job = jobs[change] = schedule.add(Step.deleting(provider, change), dependents[change.block])
+            for block in change.depends_on:
+                dependents[block].append(job)
+        self._collect(schedule, jobs)
+
+    def _create_and_update(
+        self, changes: list[Change], steps: dict[Change, Step], run_plan: RunPlan
+    ) -> dict[str, DeferredRead]:
+        writes = [change for change in changes if change.action is not Action.DELETE]
+        known = {change: step for change, step in steps.items() if step.is_known}
+        unknown = [change for change in writes if change not in known]
+        self._write(_independent_of(unknown, steps))
+        self._missing |= dict.fromkeys(unknown, reasons.UNKNOWN_VALUES)
+        reads = self._plan_again(
+            [each for each in unknown if not self._needs_other_provider(each)], steps, run_plan
+        )
+        self._write(known)
+        return reads
+
+    def _write(self, steps: dict[Change, Step]) -> None:
+        schedule, jobs = Schedule(self._runner.run), {}
+        by_block: defaultdict[str, list[Job]] = defaultdict(list)
+        for change, step in steps.items():
+            if not self._written(change):
+                earlier = [job for block in change.depends_on for job in by_block.get(block, ())]
+                jobs[change] = schedule.add(step, earlier)
+                by_block[change.block].append(jobs[change])
+        self._collect(schedule, jobs)
+
+    def _plan_again(
+        self, unknown: list[Change], steps: dict[Change, Step], run_plan: RunPlan
+    ) -> dict[str, DeferredRead]:
+        done = [result for change in self._results if (result := self._written(change))]
+        # With no result to give it, the engine would learn nothing new.
+        if not unknown or (not done and all(change in steps for change in unknown)):
+            return {}
+        changes = [each for each in self._results if each.is_azurerm and each.action is not Action.DELETE]
+        waiting = [change for change in changes if not self._written(change)]
+        replaced = [change for change in changes if change.action is Action.REPLACE]
+        hidden = HiddenPlan(self._runner, replaced, done, waiting)
+        if not self._is_late:
+            hidden.run(run_plan, [change.address for change in unknown])
+        for change in waiting:
+            if result := hidden.results.get(change.address):
+                self._results[change].append(result)
+                self._missing.pop(change, None)
+            elif change in self._missing and (self._is_late or hidden.has_failed):
+                self._missing[change] = reasons.BUDGET if self._is_late else reasons.HIDDEN_PLAN
+        return hidden.reads
+
+    def _needs_other_provider(self, change: Change) -> bool:
+        """Whether a hidden plan would give invented values to a provider that may act on them."""
+        return not self._remote_blocks.isdisjoint(change.depends_on)
+
+    @cached_property
+    def _remote_blocks(self) -> set[str]:
+        return {each.block for each in self._results if not each.type.startswith(_LOCAL_PROVIDERS)}
+
+    def _written(self, change: Change) -> StepResult | None:
+        return next((each for each in self._results[change] if each.step.planned is not None), None)
+
+    def _collect(self, schedule: Schedule, jobs: dict[Change, Job]) -> None:
+        schedule.wait()
+        for change, job in jobs.items():
+            self._results[change] += filter(None, [job.result])
+
+
+def _is_deleted_last(change: Change) -> bool:
+    return change.create_first or change.deposed
+
+
+def _independent_of(unknown: Iterable[Change], steps: dict[Change, Step]) -> dict[Change, Step]:
+    """The steps that need wait for none of some changes, by the plan's dependencies and by names."""
+    waiting = set(unknown)
+    blocks, names, independent = {change.block for change in waiting}, set[str](), {}
+    for change, step in steps.items():
+        if (
+            change in waiting
+            or not blocks.isdisjoint(change.depends_on)
+            or not names.isdisjoint(step.references)
+        ):
+            blocks.add(change.block)
+            names.add(step.name)
+        else:
+            independent[change] = step
+    return independent

@@ -1,0 +1,112 @@
+"""A step of an apply, which is one create, update or delete, and what its rehearsal gave."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+from trueplan.arm.ids import fold
+from trueplan.model.api_call import ApiCall
+from trueplan.model.change import Change
+from trueplan.model.values import Values, has_unknown, leaves
+from trueplan.protocol import codec
+from trueplan.protocol.messages import ApplyRequest, Diagnostic, PlanRequest, PlanResponse
+from trueplan.protocol.pool import Provider
+
+_SEPARATORS = re.compile(r"[/|;]")
+_LONGEST_NAME = 2048
+_IMPORT_DEMAND = re.compile(
+    r'(?:with the ID|association between) "(.+?)"(?: and ".+?")? already exists', re.I
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    provider: Provider
+    request: ApplyRequest = field(repr=False)
+
+    @classmethod
+    def planned_by(cls, provider: Provider, plan_request: bytes, plan_response: bytes) -> Self:
+        plan, response = PlanRequest.FromString(plan_request), PlanResponse.FromString(plan_response)
+        request = ApplyRequest(
+            type_name=plan.type_name,
+            prior_state=plan.prior_state,
+            planned_state=response.planned_state,
+            config=plan.config,
+            planned_private=response.planned_private,
+        )
+        return cls(provider, request)
+
+    @classmethod
+    def deleting(cls, provider: Provider, change: Change) -> Self:
+        prior, nothing = codec.encoded(change.before), codec.encoded(None)
+        request = ApplyRequest(
+            type_name=change.type, prior_state=prior, planned_state=nothing, config=nothing
+        )
+        return cls(provider, request)
+
+    @property
+    def type(self) -> str:
+        return self.request.type_name
+
+    @cached_property
+    def prior(self) -> Values | None:
+        return codec.decode(self.request.prior_state)
+
+    @cached_property
+    def planned(self) -> Values | None:
+        return codec.decode(self.request.planned_state)
+
+    @cached_property
+    def config(self) -> Values:
+        return codec.decode(self.request.config) or {}
+
+    @property
+    def is_known(self) -> bool:
+        """Whether the configuration is wholly known, as it is during an apply."""
+        return not has_unknown(self.config)
+
+    @property
+    def name(self) -> str:
+        name = (self.planned or self.prior or {}).get("name")
+        return fold(name) if isinstance(name, str) else ""
+
+    @cached_property
+    def references(self) -> frozenset[str]:
+        """The names by which it may refer to other resources."""
+        return words_in(
+            {name: value for name, value in (self.planned or self.prior or {}).items() if name != "name"}
+        )
+
+
+@dataclass(frozen=True)
+class StepResult:
+    step: Step
+    calls: tuple[ApiCall, ...] = ()
+    # Why the calls may not be all, if there is no error to say so.
+    reason: str = ""
+    error: Diagnostic | None = field(default=None, repr=False)
+    # After a demand to import, the object that exists.
+    state: Values | None = field(default=None, repr=False)
+    unsettled: tuple[str, ...] = ()
+
+    @property
+    def is_clean(self) -> bool:
+        return not self.reason and self.error is None
+
+    @property
+    def has_written(self) -> bool:
+        return any(call.is_write for call in self.calls)
+
+    @property
+    def import_id(self) -> str:
+        """The ID that the provider wants imported, if that is its error."""
+        found = _IMPORT_DEMAND.search(f"{self.error.summary} {self.error.detail}") if self.error else None
+        return found[1] if found and self.step.prior is None else ""
+
+
+def words_in(values: Values | None) -> frozenset[str]:
+    """The names in some values, and the parts of their IDs and addresses, in lower case."""
+    texts = (leaf for _, leaf in leaves(values) if isinstance(leaf, str) and len(leaf) < _LONGEST_NAME)
+    parts = {part for text in texts for part in _SEPARATORS.split(fold(text))}
+    return frozenset(parts | {part.partition(".")[0] for part in parts}) - {""}

@@ -1,0 +1,170 @@
+"""Makes the provider's calls about one resource against the twin, with the corrections of a real apply."""
+
+import contextlib
+import threading
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from trueplan.arm.ids import fold
+from trueplan.model.api_call import Answered, ApiCall
+from trueplan.model.comparison import differs
+from trueplan.model.context import NotCheckedError
+from trueplan.model.values import Values, get, has_unknown, leaves
+from trueplan.protocol import codec, methods
+from trueplan.protocol.interceptor import Call
+from trueplan.protocol.messages import ERROR, ApplyResponse, ReadRequest, ReadResponse, error_text
+from trueplan.protocol.pool import Provider
+from trueplan.protocol.transport.calls import UNAVAILABLE, CallError
+from trueplan.rehearsal import reasons
+from trueplan.rehearsal.call_log import CallLog
+from trueplan.rehearsal.configuration import is_known
+from trueplan.rehearsal.provider import TwinProvider
+from trueplan.rehearsal.reasons import UnfinishedError
+from trueplan.rehearsal.source import Account
+from trueplan.rehearsal.step import Step, StepResult, words_in
+from trueplan.rehearsal.upstream import signed_in
+from trueplan.rehearsal.values import without_unknown
+from trueplan.relay.chain import Chain
+
+_REGISTRATION = "azurerm_resource_provider_registration"
+# The attributes that name a file to upload, which the twin would hold in memory.
+_UPLOADS = ("source", "zip_deploy_file")
+_LARGEST_UPLOAD = 32 << 20
+
+
+@dataclass(kw_only=True)
+class _TwinCall(Call):
+    """A call for which a rule's own calls go to the twin's provider too, and not to the user's."""
+
+    twin_provider: TwinProvider
+    account: Account
+
+    def send(self, method: str, request: bytes, *, seconds: float | None = None) -> bytes:
+        try:
+            return self.twin_provider.call(self.provider, CallLog(self.account), method, request)
+        except UnfinishedError as error:
+            raise CallError.of(UNAVAILABLE, str(error)) from None
+
+
+class StepRunner:
+    """`corrections` is the chain that an apply would pass a call through. Many threads use it at once."""
+
+    def __init__(self, provider: TwinProvider, directory: Path, corrections: Chain) -> None:
+        self._provider = provider
+        self._directory = directory
+        self._corrections = corrections
+        self._accounts: dict[Provider, Account | str] = {}
+        self._signing_in = threading.Lock()
+
+    def run(self, step: Step) -> StepResult:
+        """Never raises: whatever goes wrong is the result's reason."""
+        try:
+            return self._run(step)
+        except UnfinishedError as error:
+            return StepResult(step, reason=str(error))
+        except Exception as error:
+            return StepResult(step, reason=reasons.bug(error))
+
+    def stop(self, reason: str) -> None:
+        self._provider.close(reason)
+
+    def log_for(self, provider: Provider, values: Values | None = None) -> CallLog:
+        """An empty log for calls about a resource with these values. Raises UnfinishedError."""
+        if not is_known(provider.config):
+            raise UnfinishedError(reasons.UNKNOWN_PROVIDER)
+        with self._signing_in:
+            if provider not in self._accounts:
+                try:
+                    self._accounts[provider] = signed_in(provider.config, self._directory)
+                except NotCheckedError as error:
+                    is_unknown = has_unknown(provider.config.values)
+                    self._accounts[provider] = (
+                        reasons.UNKNOWN_PROVIDER if is_unknown else reasons.unread(error)
+                    )
+        if isinstance(account := self._accounts[provider], str):
+            raise UnfinishedError(account)
+        return CallLog(account, words_in(values))
+
+    def call(self, provider: Provider, log: CallLog, method: str, request: bytes) -> bytes:
+        """Raises UnfinishedError."""
+        call = _TwinCall(method, request, provider, twin_provider=self._provider, account=log.account)
+        return self._corrections.run(call, partial(self._provider.call, provider, log, method))
+
+    def _run(self, step: Step) -> StepResult:
+        if step.type == _REGISTRATION:
+            raise UnfinishedError(reasons.REGISTRATION)
+        if step.planned == step.prior:
+            return StepResult(step, state=step.prior)  # The engine does not call the provider.
+        if any(self._is_large_file(step.config.get(name)) for name in _UPLOADS):
+            raise UnfinishedError(reasons.LARGE_FILE)
+        log = self.log_for(step.provider, {"prior": step.prior, "planned": step.planned})
+        response, reason = ApplyResponse(), ""
+        try:
+            answer = self.call(step.provider, log, methods.APPLY, step.request.SerializeToString())
+            response = ApplyResponse.FromString(answer)
+        except UnfinishedError as error:
+            reason = str(error)
+        errors = [each for each in response.diagnostics if each.severity == ERROR]
+        calls = tuple(replace(call, in_destroy=step.planned is None) for call in log.calls)
+        if log.failure:
+            return StepResult(step, calls, reasons.unread(log.failure))
+        if errors and calls and calls[-1].answered is Answered.INVENTED and (calls[-1].status or 0) >= 400:
+            errors, reason = [], reasons.NOT_IMITATED
+        if not reason and log.is_ambiguous:
+            reason = reasons.AMBIGUOUS
+        return self._with_state(StepResult(step, calls, reason, next(iter(errors), None)), response)
+
+    def _with_state(self, result: StepResult, response: ApplyResponse) -> StepResult:
+        step = result.step
+        if step.planned is None:
+            return result
+        if response.HasField("new_state") and not error_text(response):
+            state = codec.decode(response.new_state)
+            unsettled = _unsettled(step, self._read(step, state)) if step.prior else ()
+            return replace(result, state=state, unsettled=unsettled)
+        # What refers to an unfinished create can still be rehearsed, with the object that the twin has.
+        if step.prior is None and (found := result.import_id or _created_id(step, result.calls)):
+            return replace(result, state=self._read(step, without_unknown(step.planned) | {"id": found}))
+        return result
+
+    def _read(self, step: Step, state: Values | None) -> Values | None:
+        """The object as the twin shows it, or None."""
+        request = ReadRequest(type_name=step.type, current_state=codec.encoded(state))
+        with contextlib.suppress(UnfinishedError):
+            log = self.log_for(step.provider, state)
+            answer = self._provider.call(step.provider, log, methods.READ, request.SerializeToString())
+            if not error_text(response := ReadResponse.FromString(answer)):
+                return codec.decode(response.new_state)
+        return None
+
+    def _is_large_file(self, name: object) -> bool:
+        with contextlib.suppress(OSError, ValueError):
+            return isinstance(name, str) and (self._directory / name).stat().st_size > _LARGEST_UPLOAD
+        return False
+
+
+def _created_id(step: Step, calls: tuple[ApiCall, ...]) -> str:
+    paths = [call.path for call in calls if call.method == "PUT" and not call.host]
+    return next((path for path in paths if fold(path).endswith(f"/{step.name}")), paths[0] if paths else "")
+
+
+def _unsettled(step: Step, read: Values | None) -> tuple[str, ...]:
+    """The edited attributes in which a read still shows something old."""
+    prior, planned = step.prior or {}, step.planned or {}
+
+    def is_unsettled(name: str, now: object) -> bool:
+        old, new = prior.get(name), planned[name]
+        if has_unknown(new) or not differs(old, new) or not differs(now, new):
+            return False
+        edited = (
+            path
+            for value in (old, new)
+            for path, _ in leaves(value)
+            if differs(get(old, path), get(new, path))
+        )
+        return not differs(now, old) or any(not differs(get(now, path), get(old, path)) for path in edited)
+
+    return tuple(
+        name for name in planned if read and name != "timeouts" and is_unsettled(name, read.get(name))
+    )

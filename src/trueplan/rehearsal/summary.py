@@ -1,0 +1,44 @@
+"""What the user is told about a rehearsal as a whole."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from trueplan.model.finding import Finding, Severity
+from trueplan.model.rehearsal import Rehearsal, Status
+from trueplan.rehearsal import reasons
+
+# It stands where a finding names its rule.
+_NAME = "rehearsal"
+
+
+def summary(rehearsal: Rehearsal) -> str:
+    counts, total = Counter(each.status for each in rehearsal.changes.values()), len(rehearsal.changes)
+    if counts[Status.REHEARSED] == total:
+        return "rehearsed the 1 change." if total == 1 else f"rehearsed all {total} changes."
+    partly = f", and {counts[Status.PARTLY]} partly" if counts[Status.PARTLY] else ""
+    return f"rehearsed {counts[Status.REHEARSED]} of {total} change{'' if total == 1 else 's'}{partly}."
+
+
+def limits(rehearsal: Rehearsal) -> list[str]:
+    """A sentence for each reason why changes cannot be rehearsed, with their addresses."""
+    addresses = defaultdict(list)
+    for address, sentence, reason in _unfinished(rehearsal):
+        if not reasons.is_failure(reason):
+            addresses[sentence].append(address)
+    return [f"{sentence}: {', '.join(listed)}." for sentence, listed in addresses.items()]
+
+
+def failure_notes(rehearsal: Rehearsal) -> list[Finding]:
+    """A note for each change whose rehearsal failed. The plan then counts as partly checked."""
+    return [
+        Finding(_NAME, Severity.NOTE, address, f"{sentence}.", reasons.remedy(reason), unchecked=True)
+        for address, sentence, reason in _unfinished(rehearsal)
+        if reasons.is_failure(reason)
+    ]
+
+
+def _unfinished(rehearsal: Rehearsal) -> Iterator[tuple[str, str, str]]:
+    for change, each in rehearsal.changes.items():
+        if each.status is not Status.REHEARSED:
+            extent = "Only partly" if each.status is Status.PARTLY else "Not"
+            yield change.address, f"{extent} rehearsed, because {each.reason}", each.reason

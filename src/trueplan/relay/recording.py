@@ -1,0 +1,69 @@
+"""The provider's answers during the user's plan, with which a hidden plan refreshes nothing twice."""
+
+import hashlib
+from collections.abc import Callable
+from typing import NamedTuple
+
+from trueplan.model.provider import ProviderConfig
+from trueplan.protocol import methods
+from trueplan.protocol.interceptor import Call, Interceptor, Proceed
+from trueplan.protocol.messages import PlanRequest, PlanResponse
+from trueplan.protocol.pool import Provider
+
+_REPEATABLE = (methods.STATELESS | methods.OF_RESOURCES) - {methods.APPLY}
+
+
+class PlanningCall(NamedTuple):
+    """The planning of a change, with the response that the engine got."""
+
+    provider: Provider
+    request: bytes
+    response: bytes
+
+
+class Recorder(Interceptor):
+    """Keeps the responses in memory. It belongs behind the rules, so that it has them uncorrected."""
+
+    methods = _REPEATABLE
+
+    def __init__(self, on_change: Callable[[PlanningCall], None]) -> None:
+        self.providers: dict[ProviderConfig, Provider] = {}
+        self._on_change = on_change
+        self._responses: dict[tuple[str, bytes, bytes], bytes] = {}
+
+    def response_to(self, call: Call) -> bytes | None:
+        return self._responses.get(_key(call))
+
+    def intercept(self, call: Call, proceed: Proceed) -> bytes:
+        response = self._responses[_key(call)] = proceed(call.request)
+        return response
+
+    def observe(self, call: Call, response: bytes) -> None:
+        self._responses.setdefault(_key(call), response)
+        if call.configured:
+            self.providers[call.configured.config] = call.configured
+        if call.method == methods.PLAN:
+            prior = PlanRequest.FromString(call.request).prior_state
+            if PlanResponse.FromString(response).planned_state.msgpack != prior.msgpack:
+                self._on_change(PlanningCall(call.provider, call.request, response))
+
+
+class Replay(Interceptor):
+    """Answers each call that the recorded run made too. The provider gets the rest."""
+
+    methods = _REPEATABLE
+
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+
+    def takes_request(self, call: Call) -> bool:
+        return True
+
+    def intercept(self, call: Call, proceed: Proceed) -> bytes:
+        recorded = self._recorder.response_to(call)
+        return proceed(call.request) if recorded is None else recorded
+
+
+def _key(call: Call) -> tuple[str, bytes, bytes]:
+    configuration = b"" if call.method in methods.STATELESS else call.provider.configure_request
+    return call.method, configuration, hashlib.sha256(call.request).digest()

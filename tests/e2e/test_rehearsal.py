@@ -1,0 +1,269 @@
+"""What a rehearsal sees, against what the apply then sends."""
+
+import json
+import signal
+from collections import Counter
+
+import pytest
+
+from tests.support.processes import Background, working_in
+from tests.support.rehearsed import described, rehearse
+from trueplan import toolchain
+from trueplan.model.rehearsal import Status
+from trueplan.rehearsal import reasons
+
+LINKED = """
+variable "suffix" { default = "a" }
+variable "tag" { default = "a" }
+locals { group = azurerm_resource_group.main.name }
+
+resource "azurerm_resource_group" "main" {
+  name     = "linked"
+  location = "westeurope"
+}
+resource "azurerm_virtual_network" "main" {
+  name                = "net"
+  resource_group_name = local.group
+  location            = "westeurope"
+  address_space       = ["10.0.0.0/16"]
+  tags                = { tag = var.tag }
+}
+resource "azurerm_subnet" "each" {
+  count                = 2
+  name                 = "subnet${count.index}"
+  resource_group_name  = local.group
+  virtual_network_name = azurerm_virtual_network.main.name
+  address_prefixes     = ["10.0.${count.index}.0/24"]
+}
+resource "azurerm_network_security_group" "main" {
+  name                = "rules-${var.suffix}"
+  resource_group_name = local.group
+  location            = "westeurope"
+}
+# Until the apply, the two look the same.
+resource "azurerm_subnet_network_security_group_association" "each" {
+  count                     = 2
+  subnet_id                 = azurerm_subnet.each[count.index].id
+  network_security_group_id = azurerm_network_security_group.main.id
+}
+resource "azurerm_network_interface" "main" {
+  name                = "nic"
+  resource_group_name = local.group
+  location            = "westeurope"
+  ip_configuration {
+    name                          = "first"
+    subnet_id                     = azurerm_subnet.each[1].id
+    private_ip_address_allocation = "Dynamic"
+  }
+}
+resource "azurerm_user_assigned_identity" "main" {
+  name                = "identity"
+  resource_group_name = local.group
+  location            = "westeurope"
+  tags                = { address = azurerm_network_interface.main.private_ip_address }
+}
+"""
+ASSOCIATION = "azurerm_subnet_network_security_group_association.each"
+GROUP = 'resource "azurerm_resource_group" "main" {\n  name = "rg"\n  location = "westeurope"\n}\n'
+
+
+def assert_apply_sent_what_was_seen(seen, sandbox):
+    assert seen.reasons() == {}
+    foreseen = Counter(write for address in seen.changes for write in seen.writes(address))
+    assert foreseen == Counter(described(each.method, each.path) for each in sandbox.writes)
+    sandbox.clear_log()
+
+
+@pytest.mark.parametrize("engine", [toolchain.TERRAFORM, toolchain.OPENTOFU], ids=str)
+def test_a_linked_stack_is_rehearsed_with_exactly_the_writes_of_its_apply(workspace, sandbox, engine):
+    ws = workspace(LINKED, engine=engine)
+
+    seen = rehearse(ws, "apply", "-auto-approve")
+
+    assert "trueplan: rehearsed all 9 changes" in seen.run.text
+    assert [seen.writes(f"{ASSOCIATION}[{n}]") for n in (0, 1)] == [
+        ["PUT net/subnets/subnet0"],
+        ["PUT net/subnets/subnet1"],
+    ]
+    assert_apply_sent_what_was_seen(seen, sandbox)
+    if engine is toolchain.OPENTOFU:
+        return
+
+    ws.write(
+        LINKED.replace('" "main" {\n  name                = "identity"', '" "moved" {\n  name = "identity"')
+    )
+    ws.write(
+        "moved {\n from = azurerm_user_assigned_identity.main\n to = azurerm_user_assigned_identity.moved\n}",
+        "moved.tf",
+    )
+    seen = rehearse(ws, "apply", "-auto-approve", "-var=suffix=b", "-var=tag=b")
+
+    assert seen.writes("azurerm_network_security_group.main") == ["DELETE rules-a", "PUT rules-b"]
+    assert [call.in_destroy for call in seen.changes[f"{ASSOCIATION}[0]"].writes] == [True, False]
+    # Nothing but the first plan has refreshed.
+    assert sum(each.path.endswith("/identity") for each in sandbox.requests) == 1
+    assert_apply_sent_what_was_seen(seen, sandbox)
+
+    assert_apply_sent_what_was_seen(rehearse(ws, "destroy", "-auto-approve", "-var=suffix=b"), sandbox)
+
+
+def test_only_an_error_that_rests_on_real_answers_is_certain(workspace, sandbox):
+    group = sandbox.seed_group("rg")
+    table = sandbox.seed(f"{group}/providers/Microsoft.Network/routeTables/table", {"location": "westeurope"})
+    route = sandbox.seed(f"{table}/routes/route", {"properties": {"nextHopType": "None"}})
+    pool = sandbox.seed(
+        f"{group}/providers/Microsoft.Network/loadBalancers/balancer", {"sku": {"name": "Standard"}}
+    )
+    ws = workspace(
+        GROUP
+        + f"""
+        resource "terraform_data" "script" {{}}
+        resource "azurerm_route_table" "exists" {{
+          name                = "table"
+          resource_group_name = azurerm_resource_group.main.name
+          location            = "westeurope"
+        }}
+        resource "azurerm_route" "below_what_exists" {{
+          name                = "route"
+          resource_group_name = "rg"
+          route_table_name    = basename(azurerm_route_table.exists.id)
+          address_prefix      = "10.0.0.0/8"
+          next_hop_type       = "None"
+        }}
+        resource "azurerm_public_ip" "refused" {{
+          name                = "address"
+          resource_group_name = "rg"
+          location            = "westeurope"
+          allocation_method   = "Dynamic"
+          sku                 = "Standard"
+        }}
+        resource "azurerm_public_ip" "refused_after_a_script" {{
+          name                = "second"
+          resource_group_name = "rg"
+          location            = "westeurope"
+          allocation_method   = "Dynamic"
+          sku                 = "Standard"
+          depends_on          = [terraform_data.script]
+        }}
+        resource "azurerm_lb_probe" "parent_of_another_stack" {{
+          name            = "probe"
+          loadbalancer_id = "{pool}-mock"
+          port            = 22
+        }}
+        resource "azurerm_subnet_route_table_association" "ends_of_another_stack" {{
+          subnet_id      = "{group}/providers/Microsoft.Network/virtualNetworks/mock/subnets/mock"
+          route_table_id = "{table}-mock"
+        }}
+        resource "azurerm_route_table" "named_by_the_apply" {{
+          name                = "table-${{terraform_data.script.id}}"
+          resource_group_name = "rg"
+          location            = "westeurope"
+        }}
+        """
+    )
+
+    seen = rehearse(ws, "plan", code=None)
+
+    errors = {address.split(".")[1]: each.error for address, each in seen.changes.items() if each.error}
+    certain = {name: error.import_id for name, error in errors.items() if error.is_certain}
+    assert certain == {"main": group, "exists": table, "below_what_exists": route, "refused": ""}
+    assert "static" in errors["refused"].summary.lower()
+    assert "not wholly rehearsed" in errors["refused_after_a_script"].doubt
+    assert "another stack" in errors["ends_of_another_stack"].doubt
+    assert seen.reasons()["azurerm_route_table.named_by_the_apply"] == reasons.UNKNOWN_VALUES
+    assert not sandbox.writes
+
+
+def test_a_deferred_data_source_is_read_before_and_after_its_dependency(workspace, sandbox):
+    ws = workspace(
+        """
+        variable "tag" { default = "a" }
+        resource "azurerm_resource_group" "main" {
+          name     = "rg"
+          location = "westeurope"
+          tags     = { tag = var.tag }
+        }
+        data "azurerm_resource_group" "main" { name = azurerm_resource_group.main.name }
+        data "azurerm_client_config" "user" { depends_on = [azurerm_resource_group.main] }
+        resource "azurerm_route_table" "main" {
+          name                = "table"
+          resource_group_name = "rg"
+          location            = "westeurope"
+          tags = { place = data.azurerm_resource_group.main.location, by = data.azurerm_client_config.user.id }
+        }
+        """
+    )
+    ws.stock("apply", "-auto-approve")
+
+    seen = rehearse(ws, "plan", "-var=tag=b", "-refresh=false")
+
+    read = seen.deferred_reads["data.azurerm_resource_group.main"]
+    assert (read.current["tags"], read.values["tags"], read.doubt) == ({"tag": "a"}, {"tag": "b"}, "")
+    user = seen.deferred_reads["data.azurerm_client_config.user"]
+    assert user.values == ws.resources()["data.azurerm_client_config.user"]
+    # With its values known the update is none, and the engine will not send it.
+    table = seen.changes["azurerm_route_table.main"]
+    assert (table.status, table.calls) == (Status.REHEARSED, ())
+    assert seen.changes["azurerm_resource_group.main"].unsettled == ()
+
+
+def test_changes_that_wait_are_cut_short_and_what_needs_them_goes_on(workspace, sandbox):
+    """Before 4.74 the provider pauses after most writes, while it holds the network lock."""
+    seen = rehearse(workspace(LINKED, provider="4.59.0"), "plan")
+
+    assert set(seen.reasons().values()) == {reasons.QUIET}
+    assert all(len(each.writes) == 1 for each in seen.changes.values())
+    assert seen.writes(f"{ASSOCIATION}[1]") == ["PUT net/subnets/subnet1"]
+    assert "0 findings" not in seen.run.text and not sandbox.writes
+
+
+def test_a_refused_read_and_the_budget_cost_a_note_and_the_variable_ends_it(workspace, sandbox, tmp_path):
+    ws, report = workspace(GROUP, rehearsal=True), tmp_path / "report.json"
+
+    def findings(**variables):
+        run = ws.trueplan("plan", env={"TRUEPLAN_REPORT": str(report), **variables})
+        return run.text, [
+            (each["severity"], each["message"]) for each in json.loads(report.read_text())["findings"]
+        ]
+
+    sandbox.fail("GET", "/resource[gG]roups/rg$", 403, times=1)
+    text, [(severity, message)] = findings()
+    assert severity == "note" and "403" in message and "rehearsed 0 of 1 changes" in text
+
+    sandbox.hang("GET", "/resource[gG]roups/rg$")
+    _, [(severity, message)] = findings(TRUEPLAN_REHEARSAL_SECONDS="1")
+    assert severity == "note" and reasons.BUDGET in message
+
+    text, found = findings(TRUEPLAN_REHEARSAL_SECONDS="0")
+    assert not found and "rehears" not in text
+
+
+@pytest.mark.parametrize("event", ["crash", "interrupt"])
+def test_a_crash_costs_a_note_and_an_interrupt_leaves_no_process(workspace, sandbox, event):
+    ws = workspace(GROUP, rehearsal=True)
+    sandbox.hang("GET", "/resource[gG]roups/rg$")
+    running = Background(ws.trueplan, "plan")
+
+    def only_the_rehearsal_is_left():
+        asked = any(each.path.endswith("/rg") for each in sandbox.requests)
+        return asked and len(working_in(ws.directory, "terraform")) == 1
+
+    running.wait_for(only_the_rehearsal_is_left, "the rehearsal")
+    if event == "crash":
+        working_in(ws.directory, "terraform-provider")[0].kill()
+    else:
+        running.process.send_signal(signal.SIGINT)
+    run = running.finish()
+
+    assert (run.code, reasons.CRASH in run.text) == ((0, True) if event == "crash" else (1, False))
+    assert "Traceback" not in run.text and not working_in(ws.directory)
+
+
+def test_a_plan_without_changes_imports_nothing_of_the_rehearsal(workspace, sandbox):
+    ws = workspace(GROUP, rehearsal=True)
+    ws.adopt({"azurerm_resource_group.main": sandbox.seed_group("rg")})
+
+    imports = ws.trueplan("plan", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+
+    assert "trueplan.relay" in imports
+    assert "trueplan.rehearsal" not in imports and "aiohttp" not in imports

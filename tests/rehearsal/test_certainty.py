@@ -1,0 +1,106 @@
+import pytest
+
+from trueplan.model.api_call import Answered, ApiCall
+from trueplan.model.change import Action, Change
+from trueplan.model.rehearsal import Status
+from trueplan.model.values import UNKNOWN
+from trueplan.protocol import codec
+from trueplan.protocol.messages import ApplyRequest, Diagnostic
+from trueplan.rehearsal import reasons
+from trueplan.rehearsal.outcome import rehearsed_change
+from trueplan.rehearsal.step import Step, StepResult
+
+GROUP = "/subscriptions/00000000-0000-4000-8000-000000000001/resourceGroups/rg"
+CLUSTER = f"{GROUP}/providers/Microsoft.ContainerService/managedClusters/cluster"
+POOL = f"{CLUSTER}/agentPools/pool"
+NEW, STORED = {"name": "pool"}, {"name": "pool", "id": POOL}
+EXISTS = f'A resource with the ID "{POOL}" already exists - to be managed via Terraform ...'
+
+
+def read(path, status=200, answered=Answered.REAL):
+    return ApiCall("GET", path, False, answered=answered, status=status)
+
+
+def write(path, method="PUT"):
+    return ApiCall(method, path, answered=Answered.INVENTED, status=200)
+
+
+def result(*calls, error=None, prior=None, planned=NEW, reason=""):
+    values = {"prior_state": prior, "planned_state": planned, "config": planned}
+    step = Step(None, ApplyRequest(**{name: codec.encoded(each) for name, each in values.items()}))
+    return StepResult(step, calls, reason, error and Diagnostic(summary=error))
+
+
+def judged(*steps, earlier=None, action=Action.CREATE, after=NEW, skipped=False, **details):
+    """`earlier` is a change that this one depends on, with its steps."""
+    before = None if action is Action.CREATE else STORED
+    change = Change("azurerm_pool", action, before, after, depends_on=frozenset({"earlier"}), **details)
+    return rehearsed_change(change, {change: list(steps), **(earlier or {})}, "", [change] * skipped)
+
+
+def earlier(type_name, action, *steps):
+    return {Change(type_name, action, {"id": CLUSTER}, {}, address="earlier"): list(steps)}
+
+
+CLUSTER_UPDATE = earlier("azurerm_cluster", Action.UPDATE, result(write(CLUSTER), prior={"id": CLUSTER}))
+
+
+@pytest.mark.parametrize(
+    "rehearsed",
+    [
+        judged(result(error="wrong size")),
+        judged(result(read(CLUSTER), read(POOL, 404), error="wrong size")),
+        judged(result(read(POOL), error=EXISTS), earlier=CLUSTER_UPDATE),
+        judged(result(read(POOL), error=EXISTS), earlier=earlier("azurerm_cluster", Action.CREATE)),
+        judged(result(read(POOL), error=EXISTS), action=Action.REPLACE, create_first=True),
+        judged(result(error="wrong", planned={"parent": CLUSTER}), after={"parent": UNKNOWN}),
+    ],
+)
+def test_certain(rehearsed):
+    assert rehearsed.error.is_certain and rehearsed.status is Status.REHEARSED
+
+
+@pytest.mark.parametrize(
+    ("rehearsed", "doubt"),
+    [
+        (judged(result(write(POOL), error="wrong")), "after a write"),
+        (judged(result(read(POOL, 200, Answered.INVENTED), error=EXISTS)), "imitated"),
+        (judged(result(error="context deadline exceeded")), "imitated"),
+        (judged(result(read(POOL, 404), read(CLUSTER, 404), error="model was nil")), "another stack"),
+        (judged(result(error="open app.zip: no such file or directory")), "another stack"),
+        (judged(result(error='parsing "mock-id": the number of segments did not match')), "another stack"),
+        (judged(result(error="wrong"), earlier=earlier("azapi_resource", Action.CREATE)), "not wholly"),
+        (judged(result(read(POOL), error="busy"), earlier=CLUSTER_UPDATE), "earlier change"),
+        (
+            judged(result(read(POOL), error=EXISTS), earlier=earlier("azapi_resource", Action.DELETE)),
+            "delete",
+        ),
+        (
+            judged(
+                result(prior=STORED, planned=None), result(read(POOL), error=EXISTS), action=Action.REPLACE
+            ),
+            "delete",
+        ),
+        (
+            judged(result(error="wrong", planned={"key": "invented"}), after={"key": UNKNOWN}),
+            "only the apply",
+        ),
+    ],
+)
+def test_doubtful(rehearsed, doubt):
+    assert doubt in rehearsed.error.doubt
+    assert (rehearsed.status, rehearsed.reason) == (Status.PARTLY, reasons.DOUBTFUL_ERROR)
+
+
+def test_a_child_that_the_apply_takes_over_has_no_error():
+    rehearsed = judged(result(read(POOL), error=EXISTS), action=Action.REPLACE, skipped=True)
+
+    assert (rehearsed.error, rehearsed.reason) == (None, reasons.TAKEN_OVER)
+
+
+def test_an_error_shows_no_sensitive_value_that_the_twin_supplied():
+    refused = result(error='"hunter2" is too short', planned={"password": "hunter2"})
+
+    rehearsed = judged(refused, after={"password": UNKNOWN}, sensitive=({"password": True},))
+
+    assert rehearsed.error.summary == '"(sensitive)" is too short'
