@@ -110,7 +110,9 @@ def test_a_linked_stack_is_rehearsed_with_exactly_the_writes_of_its_apply(worksp
 def test_only_an_error_that_rests_on_real_answers_is_certain(workspace, sandbox):
     group = sandbox.seed_group("rg")
     table = sandbox.seed(f"{group}/providers/Microsoft.Network/routeTables/table", {"location": "westeurope"})
-    route = sandbox.seed(f"{table}/routes/route", {"properties": {"nextHopType": "None"}})
+    route = sandbox.seed(
+        f"{table}/routes/route", {"properties": {"nextHopType": "None", "addressPrefix": "10.0.0.0/8"}}
+    )
     pool = sandbox.seed(
         f"{group}/providers/Microsoft.Network/loadBalancers/balancer", {"sku": {"name": "Standard"}}
     )
@@ -189,7 +191,10 @@ def test_a_deferred_data_source_is_read_before_and_after_its_dependency(workspac
           name                = "table"
           resource_group_name = "rg"
           location            = "westeurope"
-          tags = { place = data.azurerm_resource_group.main.location, by = data.azurerm_client_config.user.id }
+          tags = {
+            place = data.azurerm_resource_group.main.location
+            by    = data.azurerm_client_config.user.object_id
+          }
         }
         """
     )
@@ -228,7 +233,7 @@ def test_a_refused_read_and_the_budget_cost_a_note_and_the_variable_ends_it(work
 
     sandbox.fail("GET", "/resource[gG]roups/rg$", 403, times=1)
     text, [(severity, message)] = findings()
-    assert severity == "note" and "403" in message and "rehearsed 0 of 1 changes" in text
+    assert severity == "note" and "403" in message and "rehearsed 0 of 1 change" in text
 
     sandbox.hang("GET", "/resource[gG]roups/rg$")
     _, [(severity, message)] = findings(TRUEPLAN_REHEARSAL_SECONDS="1")

@@ -5,8 +5,11 @@ import json
 
 import pytest
 import requests
+import trustme
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.serialization import pkcs12
 
-from tests.azure.test_sign_in import certificate
 from tests.support.programs import script
 from tests.support.rehearsed import rehearse
 from tests.support.stub_server import Answer, serving
@@ -24,6 +27,18 @@ def token_of(sandbox, client):
         return session.post(url, data=form, verify=str(sandbox.certificate)).json()["access_token"]
 
 
+def client_certificate(password):
+    """Sealed in the old way, which every provider version reads."""
+    made = trustme.CA(key_type=trustme.KeyType.RSA)
+    key = serialization.load_pem_private_key(made.private_key_pem.bytes(), None)
+    public = x509.load_pem_x509_certificate(made.cert_pem.bytes())
+    sealing = serialization.PrivateFormat.PKCS12.encryption_builder().hmac_hash(hashes.SHA1())
+    sealed = sealing.key_cert_algorithm(pkcs12.PBES.PBESv1SHA1And3KeyTripleDESCBC).build(password.encode())
+    return base64.b64encode(
+        pkcs12.serialize_key_and_certificates(b"client", key, public, None, sealed)
+    ).decode()
+
+
 def assert_holds_none_of(seen, *secrets):
     held = json.dumps(seen.environments).encode() + b"".join(seen.requests)
     assert seen.environments and seen.requests
@@ -37,7 +52,7 @@ def stub():
 
 
 def test_no_way_to_sign_in_reaches_the_twins_provider(workspace, sandbox, stub, tmp_path):
-    pkcs12 = base64.b64encode(certificate(CANARY.encode(), legacy=True)).decode()
+    certificate = client_certificate(CANARY)
     machine, user = token_of(sandbox, "machine"), token_of(sandbox, "user")
     stub.answers["/github"] = Answer({"value": f"{CANARY}-github"})
     stub.answers["/pipelines"] = Answer({"oidcToken": f"{CANARY}-pipelines"})
@@ -59,7 +74,7 @@ def test_no_way_to_sign_in_reaches_the_twins_provider(workspace, sandbox, stub, 
     ways = {
         "secret": {"client_secret": f"{CANARY}-secret"},
         "secret_file": {"client_secret_file_path": str(filed)},
-        "certificate": {"client_certificate": pkcs12, "client_certificate_password": CANARY},
+        "certificate": {"client_certificate": certificate, "client_certificate_password": CANARY},
         "oidc": {"use_oidc": True, "oidc_token": f"{CANARY}-oidc"},
         "github": {**request, "oidc_request_url": f"{stub.url}/github"},
         "pipelines": {
@@ -105,7 +120,7 @@ def test_no_way_to_sign_in_reaches_the_twins_provider(workspace, sandbox, stub, 
     }
     assert readers == {name: name for name in ways}
     hosts = (each.partition("//")[2] for each in (stub.url, sandbox.url))
-    assert_holds_none_of(seen, CANARY, pkcs12, machine, user, str(az.parent), ws.env["HOME"], *hosts)
+    assert_holds_none_of(seen, CANARY, certificate, machine, user, str(az.parent), ws.env["HOME"], *hosts)
 
 
 DATA_PLANES = """
