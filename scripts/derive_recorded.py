@@ -32,6 +32,8 @@ _NEARLY_ALWAYS = 0.9
 _NOT_TAKEN = re.compile(
     r"^(tags\.|identity\.|systemData|id$|name$|type$)|\*|\$|[a-z]By(\.|$|[A-Z])|\.(parameters|outputs)\."
 )
+# Azure makes one only for some settings, but a configuration that needs it fails without it.
+_OWN_IDENTITY = re.compile(r"Identity\.(principalId|tenantId|type)$")
 _GENERIC_CODES = (
     "ResourceNotFound",
     "ResourceGroupNotFound",
@@ -79,6 +81,7 @@ def _fills(rows: list[Row], exchanges: list[Row]) -> Row:
         _place(fills, ["sku", "tier"], "<tier>", exchanges)
     for row in rows:
         usual = int(row["seen"]) >= _NEARLY_ALWAYS * (int(row["seen"]) + int(row["absent"]))
+        usual |= row["spec"] == "read_only" and bool(_OWN_IDENTITY.search(row["path"]))
         if usual and not _NOT_TAKEN.search(row["path"]) and (value := _value(row, exchanges)) is not _SKIP:
             _place(fills, row["path"].split("."), value, exchanges)
     if dig(fills, "properties", "provisioningState") == "Succeeded":

@@ -17,6 +17,7 @@ from scenarios import Scenario, Step
 
 from trueplan import toolchain
 from trueplan.sandbox import Request, Sandbox
+from trueplan.sandbox.command import NAMED_CLOUD_ONLY
 from trueplan.sandbox.isolation import isolated_environment
 
 _REQUIREMENT = 'terraform {\n  required_providers {\n    azurerm = { source = "hashicorp/azurerm" }\n  }\n}\n'
@@ -58,7 +59,8 @@ class Runner:
 class _Workspace:
     def __init__(self, runner: Runner, scenario: Scenario, stack: ExitStack) -> None:
         self._runner = runner
-        self._sandbox = stack.enter_context(Sandbox())
+        public_names = any(NAMED_CLOUD_ONLY.search(step.config.encode()) for step in scenario.steps)
+        self._sandbox = stack.enter_context(Sandbox(public_names=public_names))
         self._sandbox.observe(self._count)
         self._repeats: Counter[tuple[str, str]] = Counter()
         self._endless = ""

@@ -94,7 +94,8 @@ def test_a_recovered_vault_has_its_secrets_and_policies_but_not_its_role_assignm
     arm("PATCH", vault, {"properties": {"enablePurgeProtection": True}})
     plane("DELETE", f"{VAULT}/secrets/word")
     assert plane("DELETE", f"{VAULT}/deletedsecrets/word").status_code == 403
-    arm("DELETE", vault)
+    assert arm.refusal("GET", record) == (404, "DeletedVaultNotFound")
+    arm("DELETE", vault.partition("/providers/")[0])  # It is also kept when it goes with its group.
     assert arm.refusal("POST", f"{record}/purge") == (400, "MethodNotAllowed")
 
 

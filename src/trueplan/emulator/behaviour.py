@@ -43,6 +43,9 @@ class Behaviour:
     def delete(self, cloud: "Cloud", resource: Json) -> None:
         """Runs before a delete of this resource, but not when it goes with its parent."""
 
+    def retain(self, cloud: "Cloud", resource: Json) -> None:
+        """Store what outlives this resource, whether it goes by itself or with its parent."""
+
     def post(self, cloud: "Cloud", resource: Json, request: Request) -> Any:
         """The body that answers an action on an existing resource."""
         fixed = next((body for name, body in self.actions.items() if fold(name) == request.action), None)

@@ -105,6 +105,8 @@ class Cloud:
             return False
         with self.refusals():
             self.behaviour_for(type_of(path)).delete(self, resource)
+        for each in (resource, *self.store.below(path)):
+            self.behaviour_for(type_of(each["id"])).retain(self, each)
         self.store.remove(path)
         return True
 

@@ -35,7 +35,7 @@ class Recoverable(Behaviour):
         """With 0, a delete is final."""
         return resource["properties"].get("softDeleteRetentionInDays") or 0
 
-    def delete(self, cloud: Cloud, resource: Json) -> None:
+    def retain(self, cloud: Cloud, resource: Json) -> None:
         properties = resource["properties"]
         if not (days := self.retention_days(resource)):
             return

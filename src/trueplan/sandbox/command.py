@@ -28,7 +28,7 @@ _REGISTRIES = (
 _AZURE = (*PUBLIC_SUFFIXES.values(), "management.azure.com", "login.microsoftonline.com", "invalid")
 _DOWNLOADS = ("init", "get", "providers")
 # azurerm takes these types' host names from a cloud's name only, never from its metadata.
-_NAMED_CLOUD_ONLY = re.compile(
+NAMED_CLOUD_ONLY = re.compile(
     rb'"azurerm_(app_configuration_(key|feature)|api_management_custom_domain|healthcare_medtech_service)"'
 )
 
@@ -36,7 +36,7 @@ _NAMED_CLOUD_ONLY = re.compile(
 def needs_public_names(command: list[str], inherited: Mapping[str, str]) -> bool:
     configurations = (Configuration(folder, tofu=True) for folder in working_folders(command, inherited))
     files = (file for each in configurations for _, module in each.modules() for file in module.files)
-    return any(_NAMED_CLOUD_ONLY.search(file.source) for file in files)
+    return any(NAMED_CLOUD_ONLY.search(file.source) for file in files)
 
 
 def command_environment(

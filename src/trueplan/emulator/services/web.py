@@ -28,10 +28,8 @@ class Plan(Behaviour):
     type = "Microsoft.Web/serverFarms"
 
     def write(self, cloud: Cloud, resource: Json, previous: Json | None) -> None:
-        # azurerm tells a plan's operating system by this.
-        resource["kind"] = (
-            "linux" if resource["properties"].get("reserved") else resource.get("kind") or "app"
-        )
+        if fold(resource.get("kind") or "app") == "app":  # azurerm tells a plan's operating system by this.
+            resource["kind"] = "linux" if resource["properties"].get("reserved") else "app"
         resource["properties"].setdefault("maximumElasticWorkerCount", 1)
         if isinstance(sku := resource.get("sku"), dict):
             sku.setdefault("capacity", 1)
