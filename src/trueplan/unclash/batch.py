@@ -35,7 +35,7 @@ class Batch:
         self._workers = workers
 
     def run(self, title: str, jobs: list[Job[_T]]) -> list[_T | WorkspaceResult]:
-        """In the order of the jobs. One that fails or is never started gives an WorkspaceResult that says so."""
+        """In the order of the jobs. One that fails or is never started gives a result that says so."""
         console = Console(stderr=True)
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
         progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
