@@ -95,6 +95,9 @@ def test_an_earlier_report_hides_no_error_of_another_plan():
     wrapped("dev", Finding("lost-child", Severity.NOTE, "azurerm_container_registry_scope_map.pull", "Too."))
     write("stacks/dev/plan.json", lost_scope_map())
     assert check("reports", "stacks/dev") == (2, [("dev", "rejected")])
+    write(".trueplan.toml", WAIVER)
+    assert check("reports", "stacks/dev") == (0, [("dev", "corrected")])
+    assert json.loads(Path("merged.json").read_text())["notes"] == []
 
 
 def test_reports_of_release_0_1():
@@ -117,6 +120,8 @@ def test_reports_of_release_0_1():
     [
         (lambda data: data.decode().replace("\n", "\r\n").encode("utf-16"), 2),
         (lambda data: data[:200], 1),
+        (lambda data: data[:25], 1),
+        (lambda data: b"", 1),
         (lambda data: data.replace(b'"format_version": 1', b'"format_version": 2'), 1),
         (lambda data: data.replace(b'"severity": "error"', b'"severity": 3'), 1),
     ],

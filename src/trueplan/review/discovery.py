@@ -13,6 +13,8 @@ from trueplan.planfile.sources import STDIN, needs_engine
 SKIPPED_FOLDERS = frozenset({".git", ".terraform", ".venv", "node_modules"})
 _CONFIGURATION = (".tf", ".tf.json", ".tofu", ".tofu.json", ".terraform.lock.hcl")
 _NAMED_AS_PLAN = re.compile(r"(?:.*\.)?(?:tfplan|(?:tf)?plan\.json)|.+\.plan")
+# What a run writes into the folder that TRUEPLAN_REPORT names. It may be cut off beyond recognition.
+_NAMED_AS_REPORT = re.compile(r"(?:plan|apply|destroy)-(?:.+-)?[0-9a-f]{10}\.json")
 
 
 class Candidate(NamedTuple):
@@ -51,7 +53,7 @@ def _search(root: str) -> Iterator[Candidate]:
             path, folded = Path(folder, name), name.lower()
             if folded.endswith((*_CONFIGURATION, ".tfvars.json")) or _is_our_output(path):
                 continue
-            if _NAMED_AS_PLAN.fullmatch(folded) or _is_binary_plan(path):
+            if _NAMED_AS_PLAN.fullmatch(folded) or _NAMED_AS_REPORT.fullmatch(folded) or _is_binary_plan(path):
                 yield Candidate(str(path))
             elif folded.endswith(".json"):
                 yield Candidate(str(path), required=False)

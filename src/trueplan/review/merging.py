@@ -5,6 +5,7 @@ Only a later run of the same stack sets a result aside. In any doubt, both are k
 
 from dataclasses import replace
 from functools import reduce
+from operator import attrgetter
 
 from trueplan.report.result import Result, Stack, Status, is_correction
 
@@ -77,8 +78,9 @@ def _with_plan(row: Result, plan: Result) -> Result:
         told = {(each.rule, each.address) for each in row.findings}
         added = [each for each in plan.findings if (each.rule, each.address) not in told]
     else:
-        judged = {(each.rule, each.address, each.severity) for each in row.findings}
-        added = [each for each in plan.findings if (each.rule, each.address, each.severity) not in judged]
+        verdict = attrgetter("rule", "address", "severity", "waived")
+        judged = set(map(verdict, row.findings))
+        added = [each for each in plan.findings if verdict(each) not in judged]
     return replace(
         row,
         name=plan.name,
