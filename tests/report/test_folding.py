@@ -101,3 +101,10 @@ def test_a_failed_read_is_not_clean(format):
     text = shown([Finding("lock-conflict", Severity.NOTE, "", "No answer.", unchecked=True)], format)
     assert "partly checked" in text
     assert "clean" not in text
+
+
+@pytest.mark.parametrize(("format", "line"), [("text", "s{}: Done."), ("markdown", "- `s{}`: Done.")])
+def test_a_stack_with_only_remarks_takes_one_line_below_the_table(format, line):
+    results = [Result(f"s{n}", [], remarks=("Done.",)) for n in range(3)]
+    assert "\n".join(map(line.format, range(3))) in render(results, format, merged=True)
+    assert "Done." in render(results[:1], format)

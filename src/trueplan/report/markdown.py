@@ -11,7 +11,7 @@ from trueplan.report.plain import plain
 from trueplan.report.result import Result, Status, counted, place, summary, unchecked
 from trueplan.report.sets import set_lines
 from trueplan.report.spelling import spellings
-from trueplan.report.table import HEADINGS, Row, rows
+from trueplan.report.table import HEADINGS, Row, rows, sections
 
 # GitHub takes 65,536 characters in a comment. The rest is left for a tool's own heading.
 MAX_BYTES = 60_000
@@ -38,23 +38,25 @@ class _Entry(NamedTuple):
 def render(results: list[Result], *, merged: bool = False, notes: Sequence[str] = ()) -> str:
     table = rows(results, merged=merged)
     head = f"### trueplan\n\n{summary(results)}\n\n{_table(table) if merged else ''}"
-    foot = _bullets(notes)
-    foot = f"#### Notes\n\n{foot}\n" if foot else ""
+    detailed, brief = sections(table, merged=merged)
+    lines = [f"- {_code(row.label)}: {_prose(' '.join(row.result.remarks))}\n" for row in brief]
+    foot = f"#### Other stacks\n\n{_within(lines, _LIST_BYTES, '- and {} more')}\n" if brief else ""
+    foot += f"#### Notes\n\n{_bullets(notes)}\n" if notes else ""
     if sentences := _bullets(unchecked(results)):
         foot += f"<details><summary>Not checked</summary>\n\n{sentences}\n</details>\n"
 
     # Failures and errors get the room first, whichever plan they are in.
-    entries = [(index, entry) for index, row in enumerate(table) for entry in _entries(row.result)]
+    entries = [(index, entry) for index, row in enumerate(detailed) for entry in _entries(row.result)]
     left_out = {position: entry for position, (_, entry) in enumerate(entries)}
     room = MAX_BYTES - len((head + foot + _omitted(left_out.values())).encode())
-    sections: dict[int, str] = {}
+    texts: dict[int, str] = {}
     for position, (index, entry) in sorted(enumerate(entries), key=lambda each: each[1][1].rank):
-        addition = entry.text if index in sections else f"#### {_code(table[index].label)}\n\n{entry.text}"
+        addition = entry.text if index in texts else f"#### {_code(detailed[index].label)}\n\n{entry.text}"
         if (size := len(addition.encode())) <= room:
-            sections[index] = sections.get(index, "") + addition
+            texts[index] = texts.get(index, "") + addition
             room -= size
             del left_out[position]
-    body = "".join(sections[index] for index in sorted(sections))
+    body = "".join(texts[index] for index in sorted(texts))
     return (head + body + _omitted(left_out.values()) + foot).rstrip("\n") + "\n"
 
 

@@ -123,7 +123,8 @@ class Result:
 
     @property
     def has_details(self) -> bool:
-        return bool(self.findings or self.error or self.failure or self.set_changes or self.remarks)
+        """Remarks do not count, since nearly every run has one."""
+        return bool(self.findings or self.error or self.failure or self.set_changes)
 
 
 def is_correction(finding: Finding) -> bool:

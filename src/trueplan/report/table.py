@@ -36,6 +36,13 @@ def rows(results: list[Result], *, merged: bool) -> list[Row]:
     return sorted(found, key=lambda row: (list(Status).index(row.result.status), row.label))
 
 
+def sections(table: list[Row], *, merged: bool) -> tuple[list[Row], list[Row]]:
+    """The rows that get a section, and those of a merged report whose remarks get just a line."""
+    told = [row for row in table if row.result.has_details or row.result.remarks]
+    brief = [row for row in told if merged and not row.result.has_details]
+    return [row for row in told if not merged or row.result.has_details], brief
+
+
 def _stack_label(result: Result) -> str:
     if not result.stack.folder:
         return result.name

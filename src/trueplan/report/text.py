@@ -9,7 +9,7 @@ from trueplan.report.plain import plain
 from trueplan.report.result import Result, Status, counted, place, summary, unchecked
 from trueplan.report.sets import set_lines
 from trueplan.report.spelling import spellings
-from trueplan.report.table import HEADINGS, Row, rows
+from trueplan.report.table import HEADINGS, Row, rows, sections
 
 _BOLD, _DIM, _RED, _YELLOW, _CYAN = "1", "2", "1;31", "1;33", "1;36"
 _COLOURS = {Severity.ERROR: _RED, Severity.WARNING: _YELLOW, Severity.NOTE: _CYAN}
@@ -27,7 +27,11 @@ def render(
 
     table = rows(results, merged=merged)
     paragraphs = [_table(table, paint)] if merged else []
-    paragraphs += [each for row in table if row.result.has_details for each in _plan(row, paint)]
+    detailed, brief = sections(table, merged=merged)
+    paragraphs += [each for row in detailed for each in _plan(row, paint)]
+    if brief:
+        lines = (plain(f"{row.label}: {' '.join(row.result.remarks)}") for row in brief)
+        paragraphs += [[paint("== Other stacks", _BOLD)], list(lines)]
     if notes:
         paragraphs.append([f"{paint('note', _CYAN)}: {plain(each)}" for each in notes])
     if sentences := unchecked(results):
