@@ -23,7 +23,7 @@ def test_the_page_has_a_section_for_each_page_of_a_rule_and_for_each_link_to_it(
 
 
 def test_a_new_entry_of_the_catalog_becomes_one_row(monkeypatch):
-    entry = KnownFill("azurerm_shed", "size", "Either | or,\non two lines.", "all", "source")
+    entry = KnownFill(("azurerm_shed",), "size", "Either | or,\non two lines.", "source")
     monkeypatch.setattr("trueplan.rules.server_filled.coverage.known_fills", lambda: (entry,))
 
     assert (

@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 
 from tests.support.calls import LATER_FIELD, Bench, reader, request, state_in
 from tests.support.schema import GROUP, attribute_names, resource_schemas, value_of
+from trueplan.analysis.unset import unset_values
+from trueplan.catalog.filled import known_fills
 from trueplan.catalog.spelling import spelling
 from trueplan.model.values import UNKNOWN, dotted, get, leaves, put
 from trueplan.protocol import messages
 from trueplan.protocol.private import read_record
-from trueplan.rules.server_filled.unset import unset_values
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 randoms = st.integers(0, 2**32).map(Random)
@@ -21,8 +22,11 @@ randoms = st.integers(0, 2**32).map(Random)
 
 @pytest.fixture(scope="module")
 def schemas(shared_folder):
-    # The catalog has facts about these two that would turn some random edits into corrections.
-    special = ("azurerm_container_app_environment", "azurerm_resource_provider_registration")
+    # The catalog has facts about these that would turn some random edits into corrections, or into records.
+    special = {
+        "azurerm_resource_provider_registration",
+        *(name for each in known_fills() for name in each.types),
+    }
     return {name: kind for name, kind in resource_schemas(shared_folder).items() if name not in special}
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.reviewed import reviewed, through_the_relay
 from tests.support.schema import GROUP
+from trueplan.analysis.unset import unset_values
 from trueplan.hooks.rule import EditContext
 from trueplan.model.change import Action, Change
 from trueplan.model.edits import edited
@@ -10,7 +11,6 @@ from trueplan.model.settings import Keep, Settings
 from trueplan.model.values import UNKNOWN
 from trueplan.rules.server_filled import ServerFilled
 from trueplan.rules.server_filled.record import drop_configured, record_after_apply
-from trueplan.rules.server_filled.unset import unset_values
 
 TYPE, ENVIRONMENT = "azurerm_thing", "azurerm_container_app_environment"
 NAME = "infrastructure_resource_group_name"
@@ -153,17 +153,20 @@ def test_a_value_that_first_appears_during_an_update_is_not_learned():
     assert after_update({}, {"size": 1}, {"size": 2}, {"size": 2, "tags": {"owner": "policy"}}) == {}
 
 
-@pytest.mark.parametrize("result", [60, -1], ids=["ignored", "reset"])
-def test_what_the_configuration_removed_is_not_learned(result):
-    assert after_update({}, {"ttl": 60}, {"ttl": None}, {"ttl": result}) == {}
+def test_an_update_learns_only_the_very_value_that_it_removed():
+    config = {"ttl": None}
+
+    assert corrected({"ttl": 60}, config, after_update({}, {"ttl": 60}, config, {"ttl": 60})) == {"ttl": 60}
+    assert after_update({}, {"ttl": 60}, config, {"ttl": -1}) == {}
+    assert after_update({}, {"ttl": 60}, config, {"ttl": 60}, planned={"ttl": 60}) == {}
 
 
-def test_after_drift_azures_value_is_learned_again_but_the_drift_is_not():
+def test_after_drift_azures_value_is_learned_again():
     config = {"value": None}
     record = after_create(config, {"value": "azure"})
 
     assert after_update(record, {"value": "drift"}, config, {"value": "azure"}) == record
-    assert after_update(record, {"value": "drift"}, config, {"value": "drift"}) == {}
+    assert after_update(record, {"value": "drift"}, config, {"value": "other"}) == {}
 
 
 @pytest.mark.parametrize("configured", ["azure", "other", UNKNOWN])

@@ -1,26 +1,33 @@
 """Values that Azure is known to fill in, and what marks a value that must not be learned."""
 
+import json
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
 import msgspec
 
-from trueplan.catalog.files import read_toml
+from trueplan.catalog.files import read_table, read_toml
 
 
 class KnownFill(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    type: str
+    """A value that Azure puts into an attribute. The top of filled.toml describes the fields."""
+
+    types: tuple[str, ...]
     attribute: str
     why: str
-    versions: str
     evidence: str
-    pattern: str | None = None
+    versions: str = "all"
+    keys: tuple[str, ...] = ()
+    patterns: tuple[str, ...] = ()
     equals: Any = None
     stored_with: tuple[str, ...] = ()
+    moves: bool = False
 
 
 class AccessWords(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The words that mark a value as one that may grant access or carry traffic."""
+
     attribute_words: frozenset[str]
     type_words: frozenset[str]
     labels: frozenset[str]
@@ -37,8 +44,26 @@ def _file() -> _File:
     return msgspec.convert(read_toml("filled.toml"), _File)
 
 
+@cache
+def examined() -> list[dict[str, str]]:
+    """The rows of filled.tsv: what the provider made of Azure's recorded answers, by type."""
+    return read_table("filled.tsv")
+
+
+@cache
 def known_fills() -> tuple[KnownFill, ...]:
-    return _file().filled
+    recorded = (
+        KnownFill(
+            (row["type"],),
+            row["attribute"],
+            f"Azure answers `{row['value']}` to a request that leaves it out.",
+            "recorded",
+            equals=json.loads(row["value"]),
+        )
+        for row in examined()
+        if row["verdict"] == "kept"
+    )
+    return (*_file().filled, *recorded)
 
 
 def access_words() -> AccessWords:
@@ -52,12 +77,12 @@ def is_list_attribute(resource_type: str, attribute: str) -> bool:
 
 
 @cache
-def known_fills_of(resource_type: str) -> dict[str, KnownFill]:
-    return {entry.attribute: entry for entry in known_fills() if entry.type == resource_type}
+def known_fills_of(resource_type: str) -> tuple[KnownFill, ...]:
+    return tuple(entry for entry in known_fills() if resource_type in entry.types)
 
 
 def mentions() -> Iterator[tuple[str, str | None]]:
     for entry in known_fills():
-        yield from ((entry.type, attribute) for attribute in (entry.attribute, *entry.stored_with))
+        yield from ((kind, name) for kind in entry.types for name in (entry.attribute, *entry.stored_with))
     for resource_type, attributes in _file().list_attributes.items():
         yield from ((resource_type, attribute) for attribute in attributes)

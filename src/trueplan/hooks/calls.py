@@ -1,17 +1,19 @@
 """The calls that a rule's hooks are given. A hook corrects one by editing its messages or its record."""
 
+import re
 from dataclasses import dataclass, field
 
 from trueplan.hooks.journal import Correction, PlanJournal
 from trueplan.hooks.options import RelayOptions
 from trueplan.model.change import Action, Change
 from trueplan.model.edits import Edit
-from trueplan.model.values import Values
+from trueplan.model.values import Path, Values, dotted, is_map_key
 from trueplan.protocol import codec, methods
 from trueplan.protocol.interceptor import Call
 from trueplan.protocol.messages import (
     ApplyRequest,
     ApplyResponse,
+    DynamicValue,
     PlanRequest,
     PlanResponse,
     ReadRequest,
@@ -22,6 +24,8 @@ from trueplan.protocol.transport.calls import CallError
 
 # A read that the engine did not ask for must not hold up a write's result for long.
 _READ_BACK_SECONDS = 15
+# The maps that the provider's schema marks as sensitive. Their keys are sensitive too.
+_SENSITIVE_MAP = re.compile(r"secret|secure|sensitive")
 
 
 @dataclass(kw_only=True)
@@ -35,9 +39,13 @@ class ResourceCall:
     # Our record in the resource's private data. A rule changes only the keys in its `record_keys`.
     record: Values = field(default_factory=dict)
 
-    def note(self, rule: str, what: str, *, needs_relay: bool = False) -> None:
-        """Report a correction. `what` completes "trueplan ..."."""
-        self.journal.note(Correction(rule, self.change.type, self.change.id, what, needs_relay))
+    def note(self, rule: str, what: str, *, needs_relay: bool = False, at: Path = ()) -> None:
+        """Report a correction. `what` completes "trueplan ...", and the name of the place `at` follows it."""
+        attribute = dotted(at[:-1] if is_map_key(at) else at)
+        has_key = is_map_key(at) and not _SENSITIVE_MAP.search(attribute)
+        entry = (attribute, str(at[-1])) if has_key else ("", "")
+        text = f"{what} {attribute}".rstrip()
+        self.journal.note(Correction(rule, self.change.type, self.change.id, text, needs_relay, *entry))
 
 
 @dataclass(kw_only=True)
@@ -79,13 +87,15 @@ class ApplyCall(ResourceCall):
 
     def read_back(self) -> Values | None:
         """The written object as Azure has it now, or None if that cannot be found out in a few seconds."""
+        return self.read(self.response.new_state, _READ_BACK_SECONDS)
+
+    def read(self, state: DynamicValue, seconds: float | None = None) -> Values | None:
+        """The provider's refresh of a state, or None if that fails or finds nothing."""
         lookup = ReadRequest(
-            type_name=self.change.type,
-            current_state=self.response.new_state,
-            private=self.request.planned_private,
+            type_name=self.change.type, current_state=state, private=self.request.planned_private
         )
         try:
-            answer = self.call.send(methods.READ, lookup.SerializeToString(), seconds=_READ_BACK_SECONDS)
+            answer = self.call.send(methods.READ, lookup.SerializeToString(), seconds=seconds)
         except CallError:
             return None
         response = ReadResponse.FromString(answer)

@@ -1,10 +1,14 @@
 """What the relay is told about one run of the engine."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from trueplan.model.provider import Version
 from trueplan.model.settings import Settings
 from trueplan.model.values import Values
+
+# The type, and the ID in lower case, of each resource in a state.
+StoredIds = frozenset[tuple[str, str]]
 
 
 @dataclass(frozen=True)
@@ -19,3 +23,5 @@ class RelayOptions:
     adds_replacements: bool = True
     # For an apply, the planned values by type and ID. The engine plans again and expects the same.
     planned: dict[tuple[str, str], Values] | None = field(default=None, repr=False)
+    # Reads the state, at the first call. Empty if it cannot be read.
+    stored_ids: Callable[[], StoredIds] = frozenset

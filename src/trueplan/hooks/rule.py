@@ -11,6 +11,7 @@ from trueplan.hooks.calls import ApplyCall, PlanCall, ReadCall
 from trueplan.hooks.command import Command
 from trueplan.hooks.journal import PlanJournal
 from trueplan.hooks.kept import KeptValue
+from trueplan.hooks.options import StoredIds
 from trueplan.model.api_call import ApiCall
 from trueplan.model.change import Change
 from trueplan.model.context import Context
@@ -38,6 +39,8 @@ class EditContext:
     record: Values = field(default_factory=dict)
     # During an apply: the resource's values in the plan that was reviewed.
     saved: Values | None = None
+    # While the engine plans: what the state holds. The first call reads it, which takes time.
+    stored_ids: Callable[[], StoredIds] = frozenset
 
 
 @dataclass(eq=False)

@@ -40,6 +40,7 @@ class Change:
 
     # Known in a plan file only.
     address: str = ""
+    unrefreshed: Values | None = None  # What the state held, if the refresh found something else.
     reason: str = ""  # The engine's `action_reason`.
     create_first: bool = False  # A replacement under create_before_destroy.
     # Whether the state has create_before_destroy for it. Only a binary plan shows that.

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from trueplan.model.comparison import differs
-from trueplan.model.values import Path, Values, put, select
+from trueplan.model.values import Path, Values, get, put, select
 
 
 @dataclass(frozen=True)
@@ -13,11 +13,18 @@ class Edit:
 
     path: Path
     value: Any = field(repr=False)
+    # Whether the value is a further member of a list, and the path ends in the position that it takes.
+    inserts: bool = False
 
 
 def edited(values: Values, edits: list[Edit]) -> Values:
     for edit in edits:
-        values = put(values, edit.path, edit.value)
+        if edit.inserts:
+            members = list(get(values, edit.path[:-1]) or ())
+            members.insert(int(edit.path[-1]), edit.value)
+            values = put(values, edit.path[:-1], members)
+        else:
+            values = put(values, edit.path, edit.value)
     return values
 
 

@@ -1,13 +1,11 @@
 """Puts stored values into a request, as the rules' `plan_edits` ask."""
 
 import copy
-import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
 from trueplan.hooks.calls import ApplyCall, PlanCall
 from trueplan.hooks.failure import attribute_errors_to
-from trueplan.hooks.journal import Correction
 from trueplan.hooks.rule import EditContext, Rule
 from trueplan.model.change import Change
 from trueplan.model.comparison import differs
@@ -20,8 +18,6 @@ from trueplan.protocol.private import read_mark, with_mark
 
 # From the plan of a resource to its apply: the attributes in which values were kept.
 KEPT_MARK = "kept"
-# The maps that the provider's schema marks as sensitive. Their keys are sensitive too.
-_SENSITIVE_MAP = re.compile(r"secret|secure|sensitive")
 
 
 def plan_with_edits(rules: Sequence[Rule], plan: PlanCall, proceed: Proceed) -> PlanResponse:
@@ -31,7 +27,7 @@ def plan_with_edits(rules: Sequence[Rule], plan: PlanCall, proceed: Proceed) -> 
         return first
     # An apply must repeat its plan, whoever made that.
     saved = None if options.planned is None else options.planned.get((change.type, change.id), {})
-    context = EditContext(options.settings, plan.journal.deletions, plan.record, saved)
+    context = EditContext(options.settings, plan.journal.deletions, plan.record, saved, options.stored_ids)
     keep_in = partial(_keep_in, rules, change, context)
     again = copy.deepcopy(plan.request)
     kept = keep_in(again.config, partial(_is_needed, change, first))
@@ -53,18 +49,8 @@ def plan_with_edits(rules: Sequence[Rule], plan: PlanCall, proceed: Proceed) -> 
     for rule in rules:
         for edit in kept.get(rule.name, ()):
             # The stock engine plans a resource again if it changes, and then comes to another result.
-            plan.journal.note(_correction(rule, change, edit.path, needs_relay=planned != change.before))
+            plan.note(rule.name, f"kept {rule.kept} in", needs_relay=planned != change.before, at=edit.path)
     return corrected
-
-
-def _correction(rule: Rule, change: Change, path: Path, *, needs_relay: bool) -> Correction:
-    attribute = dotted(path[:-1] if is_map_key(path) else path)
-    entry = (
-        (attribute, str(path[-1])) if is_map_key(path) and not _SENSITIVE_MAP.search(attribute) else ("", "")
-    )
-    return Correction(
-        rule.name, change.type, change.id, f"kept {rule.kept} in {attribute}", needs_relay, *entry
-    )
 
 
 def repeat_edits(rules: Sequence[Rule], apply: ApplyCall) -> dict[str, list[Edit]]:

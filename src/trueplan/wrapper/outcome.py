@@ -97,6 +97,8 @@ class Outcome:
 
     def tell_plan(self, plan: Plan | None) -> None:
         """Record a plan's size, and say what really changes in its sets. None stands for an empty plan."""
+        if self._invocation.saved_plan:
+            self._addresses = _Addresses(plan)
         self._report.counts = Counts.of(plan) if plan else Counts()
         self._report.set_changes = set_changes(plan) if plan else ()
         # The engine does not print a saved plan again.

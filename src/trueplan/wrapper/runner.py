@@ -14,7 +14,7 @@ from trueplan.engine.installed import Installed
 from trueplan.engine.nested import engine_environment
 from trueplan.engine.overrides import own_reattachments
 from trueplan.engine.supervisor import Supervisor
-from trueplan.hooks.options import RelayOptions
+from trueplan.hooks.options import RelayOptions, StoredIds
 from trueplan.model.provider import Version, parse_version
 from trueplan.model.settings import Settings
 from trueplan.protocol.process import Launch
@@ -48,6 +48,8 @@ class Runner:
         self.version = parse_version(installed.locked.version)
         # As the user had it, before anything of ours is added.
         self.environment = dict(os.environ)
+        # Reads what the state holds, for the rules. A command that knows its state sets this.
+        self.stored_ids: Callable[[], StoredIds] = frozenset
         # Further variables for the engine alone.
         self.extra_environment: dict[str, str] = {}
         self.launch = Launch(
@@ -56,7 +58,7 @@ class Runner:
 
     def corrected(self, **options: Any) -> CorrectedRun:
         """A run through the relay. The arguments are fields of `RelayOptions`."""
-        return CorrectedRun(RelayOptions(self.settings, self.version, **options))
+        return CorrectedRun(RelayOptions(self.settings, self.version, stored_ids=self.stored_ids, **options))
 
     def run(
         self,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from trueplan.analysis.drift import keep_entries_for
 from trueplan.analysis.observed_calls import may_be_no_change, rehearsed_of
 from trueplan.analysis.sensitive import Secrets
 from trueplan.arm.ids import fold
@@ -17,6 +18,7 @@ from trueplan.rules.hidden_operation.operations import REMEDY, Operation, causes
 from trueplan.rules.hidden_operation.side_effects import SideEffect, SideEffects
 
 _STEPS = {Action.CREATE: "create", Action.REPLACE: "replace", Action.DELETE: "delete"}
+_NO_EDIT = "It appeared outside Terraform. To leave it, list it under [[keep]] in .trueplan.toml."
 
 
 class HiddenOperation(Rule):
@@ -41,11 +43,16 @@ class HiddenOperation(Rule):
             # A refusal that the rehearsal met is the error of `apply-will-fail`.
             news = [each for each in operations if not (each.expected or each.was_refused)]
             for each in news:
-                yield Finding(self.name, Severity.WARNING, change.address, _message(each), each.remedy)
+                yield self._warning(change, _message(each), each.remedy, each.attributes)
             if rehearsed_of(change, context).writes:
                 told = {fold(call.path) for each in operations for call in each.observed}
                 if effects := context.shared(SideEffects, plan).of(change, told, is_announced=bool(news)):
                     yield self._uncatalogued(effects, plan, change, context)
+
+    def _warning(self, change: Change, message: str, remedy: str, attributes: Iterable[str]) -> Finding:
+        entries = keep_entries_for(change, attributes)
+        remedy = _NO_EDIT if entries else remedy
+        return Finding(self.name, Severity.WARNING, change.address, message, remedy, snippet=entries)
 
     def _uncatalogued(
         self, effects: list[SideEffect], plan: Plan, change: Change, context: Context
@@ -58,7 +65,7 @@ class HiddenOperation(Rule):
         else:
             message = f"To {_STEPS[change.action]} it, the provider will also {what}."
         if any(each.is_alarming for each in effects):
-            return Finding(self.name, Severity.WARNING, change.address, message, REMEDY)
+            return self._warning(change, message, REMEDY, causes(change, rehearsed))
         return Finding(self.name, Severity.NOTE, change.address, message)
 
     def foreseen_remedy(self, plan: Plan, change: Change, context: Context) -> str:

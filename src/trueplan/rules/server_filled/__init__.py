@@ -3,12 +3,13 @@
 import json
 from collections.abc import Iterable
 
-from trueplan.analysis.planned import deletions_in as deletions_in
+from trueplan.analysis.drift import keep_entry, removed_outside_values
 from trueplan.analysis.replace_paths import avoids_replacement, forces
+from trueplan.analysis.unset import Unset, unset_values
 from trueplan.hooks.calls import ApplyCall, PlanCall
+from trueplan.hooks.kept import KeptValue
 from trueplan.hooks.rule import EditContext, Fixer, ReviewContext, Rule, stopped_or_warned
 from trueplan.model.change import Action, Change
-from trueplan.model.context import Context as Context
 from trueplan.model.edits import Edit
 from trueplan.model.finding import Filled, Finding, Severity
 from trueplan.model.plan import Plan
@@ -16,7 +17,7 @@ from trueplan.model.values import Values
 from trueplan.protocol import codec
 from trueplan.protocol.messages import error_text
 from trueplan.rules.server_filled.coverage import coverage_text
-from trueplan.rules.server_filled.fix import Ignores
+from trueplan.rules.server_filled.kept import kept_in
 from trueplan.rules.server_filled.record import (
     RECORD_KEYS,
     drop_configured,
@@ -24,9 +25,11 @@ from trueplan.rules.server_filled.record import (
     is_explained,
     is_listed,
     may_learn_from_read,
+    put_back,
     record_after_apply,
+    removed,
 )
-from trueplan.rules.server_filled.unset import Unset, unset_values
+from trueplan.source_edits.ignores import Ignores
 from trueplan.source_edits.resources import Resources
 
 
@@ -36,11 +39,11 @@ class ServerFilled(Rule):
     The provider reads such a value back, finds nothing in the configuration, and plans to remove it at every
     apply, which can replace the resource. But a value that the user has removed looks just the same.
 
-    So trueplan keeps a value only with evidence: it saw Azure return it at a create that did not set it, the
-    catalog knows that Azure fills it, or `keep` in .trueplan.toml lists it. A learned value is kept only
-    while it is still that value. Booleans, overridden defaults, and whatever may grant access or carry
-    traffic are never learned. Without evidence the plan stays as it is, with a warning if the value forces
-    a replacement.
+    So trueplan keeps a value only with evidence: it saw Azure return it at a create that did not set it, or
+    put it back after an update that removed it; the catalog knows that Azure fills it; or `keep` in
+    .trueplan.toml lists it. A learned value is kept only while it is still that value. Booleans, overridden
+    defaults, and whatever may grant access or carry traffic are never learned. Without evidence the plan
+    stays as it is, with a warning if the value appeared outside Terraform or forces a replacement.
     """
 
     name = "server-filled"
@@ -67,9 +70,17 @@ class ServerFilled(Rule):
             call.record = drop_configured(call.change, call.record)
             return
         result = codec.decode(call.response.new_state) or {}
-        if call.change.action is Action.CREATE and may_learn_from_read(result):
-            result = call.read_back() or result
-        call.record = record_after_apply(call.change, call.record, result)
+        change = call.change
+        # The answer to an update can repeat the plan, or the stored value, without Azure having been asked.
+        if may_learn_from_read(result) if change.action is Action.CREATE else removed(change):
+            result = call.read_back() or (result if change.action is Action.CREATE else change.after or {})
+        call.record = record_after_apply(change, call.record, result)
+        for place in put_back(change, result):
+            call.note(self.name, "saw Azure put back what this apply removed, and now keeps", at=place.path)
+
+    def kept_values(self, state: Plan, context: ReviewContext) -> Iterable[KeptValue]:
+        for change in state.changes:
+            yield from kept_in(change, context.edit_context(state, change)) if change.is_azurerm else ()
 
     def effect(self, finding: Finding) -> str:
         is_doubtful = isinstance(finding.detail, Filled) and not finding.detail.certain
@@ -86,6 +97,7 @@ class ServerFilled(Rule):
             if change.action not in (Action.UPDATE, Action.REPLACE) or not change.is_azurerm:
                 continue
             places = unset_values(change.after or {}, change.before or {})
+            yield from self._outside_values(plan, change, context)
             if change.action is Action.REPLACE and not change.is_replaced_on_purpose:
                 forcing = [each for each in places if forces(change, each.path)]
                 yield from self._replacement(plan, change, forcing, context) if forcing else ()
@@ -93,6 +105,25 @@ class ServerFilled(Rule):
                 edit_context = context.edit_context(plan, change)
                 explained = (each for each in places if is_explained(change, each, edit_context))
                 yield from (self._removal(change, each, Severity.WARNING, "is updated") for each in explained)
+
+    def _outside_values(self, plan: Plan, change: Change, context: ReviewContext) -> Iterable[Finding]:
+        if not (places := removed_outside_values(change)):
+            return
+        edit_context = context.edit_context(plan, change)
+        others = {edit.path for edit in context.edits_of_others(self, plan, change)}
+        for place in places:
+            if place.path not in others and not is_explained(change, place, edit_context):
+                yield Finding(
+                    self.name,
+                    Severity.WARNING,
+                    change.address,
+                    f"The plan removes {_named(change, place)}, which appeared outside Terraform. The "
+                    "configuration does not set it: Azure, a policy or a person did.",
+                    "Apply the plan to remove it. To leave it, set it in the configuration, or list it under "
+                    "[[keep]] in .trueplan.toml.",
+                    _detail(change, place, certain=False),
+                    snippet=keep_entry(change, place),
+                )
 
     def _replacement(
         self, plan: Plan, change: Change, places: list[Unset], context: ReviewContext
@@ -113,6 +144,7 @@ class ServerFilled(Rule):
                 "If you did not remove it on purpose, set it in the configuration, list it under [[keep]] in "
                 ".trueplan.toml, or add it to ignore_changes.",
                 _detail(change, place, certain=False),
+                snippet=keep_entry(change, place),
             )
         if unexplained or context.has_corrected(self.name):
             return
@@ -137,21 +169,16 @@ class ServerFilled(Rule):
         )
 
 
-def _is_secret(change: Change, place: Unset) -> bool:
-    """The keys of a sensitive map are sensitive too."""
-    return place.key is not None and change.is_sensitive(place.path)
-
-
 def _named(change: Change, place: Unset) -> str:
     if place.key is None:
         return place.attribute
-    if _is_secret(change, place):
+    if place.is_secret_in(change):
         return f"an entry of {place.attribute}"
     return f"{place.attribute}[{json.dumps(place.key, ensure_ascii=False)}]"
 
 
 def _detail(change: Change, place: Unset, *, certain: bool) -> Filled | None:
-    return None if _is_secret(change, place) else Filled(place.path, certain)
+    return None if place.is_secret_in(change) else Filled(place.path, certain)
 
 
 RULE = ServerFilled()

@@ -2,13 +2,20 @@
 
 from collections.abc import Iterator
 
-from trueplan.catalog.filled import known_fills
+from trueplan.catalog.filled import examined, known_fills, known_fills_of
 from trueplan.hooks.coverage import HOW_KNOWN, code, table
 
 
 def coverage_text() -> Iterator[str]:
     yield "Any attribute, once trueplan has seen Azure fill it or `keep` lists it. These need neither:"
     yield table(
-        ("Type", "Attribute", "Why", *HOW_KNOWN),
-        ((code(e.type), code(e.attribute), e.why, e.versions, e.evidence) for e in known_fills()),
+        ("Types", "Attribute", "Why", *HOW_KNOWN),
+        ((code(*e.types), code(e.attribute), e.why, e.versions, e.evidence) for e in known_fills()),
     )
+    for verdict, text in (
+        ("nothing", "the provider planned to remove none of what Azure was recorded to add"),
+        ("unrecorded", "the recordings show no value that Azure adds"),
+    ):
+        rows = (row for row in examined() if row["verdict"] == verdict)
+        if types := [row["type"] for row in rows if not known_fills_of(row["type"])]:
+            yield f"These {len(types)} types were examined and have no entry, as {text}: {code(*types)}."

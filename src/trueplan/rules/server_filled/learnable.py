@@ -6,11 +6,11 @@ that an earlier release wrote, which hold nothing but a place and a digest.
 
 import re
 
+from trueplan.analysis.unset import Unset
 from trueplan.catalog.filled import access_words, is_list_attribute
 from trueplan.model.change import Change
 from trueplan.model.edits import occurrences
 from trueplan.model.values import Values, dotted, is_unknown, leaves, select
-from trueplan.rules.server_filled.unset import Unset
 
 # Azure spells many switches as text.
 _SWITCH = re.compile(r"true|false|on|off|yes|no|enabled?|disabled?|allow(ed)?|den(y|ied)", re.IGNORECASE)
@@ -27,13 +27,17 @@ _DESTINATION = re.compile(
 
 def is_learnable(change: Change, place: Unset, stored: Values) -> bool:
     """`stored` is the object that holds the value, and `change.after` what the provider planned."""
-    if is_set_empty(change, place) or _is_in_empty_map(change, place):
-        return False
-    if _overrides_plan(change, place, stored):
+    if is_set_otherwise(change, place, stored):
         return False
     if place.attribute in access_words().labels and place.key is not None:
         return True
     return not _holds_boolean(place) and not _grants_access(change.type, place)
+
+
+def is_set_otherwise(change: Change, place: Unset, stored: Values) -> bool:
+    """Whether an explicit `[]` or `{}`, or a default of the provider, says what belongs at a place."""
+    is_empty = is_set_empty(change, place) or _is_in_empty_map(change, place)
+    return is_empty or _overrides_plan(change, place, stored)
 
 
 def is_set_empty(change: Change, place: Unset) -> bool:

@@ -4,16 +4,20 @@ The record in a resource's private data has two parts for this. `filled` maps th
 Azure filled to a digest of that value. `set` lists the catalog's attributes that the configuration has set.
 """
 
+from trueplan.analysis.unset import Unset, unset_values
 from trueplan.arm.ids import fold
-from trueplan.catalog.filled import KnownFill, known_fills_of
 from trueplan.hooks.rule import EditContext
 from trueplan.model.change import Change
-from trueplan.model.comparison import differs
 from trueplan.model.edits import Edit, occurrences
 from trueplan.model.settings import Keep, Settings, matches
 from trueplan.model.values import Values, is_unknown, select
-from trueplan.rules.server_filled.learnable import is_access_name, is_learnable, is_set_empty
-from trueplan.rules.server_filled.unset import Unset, unset_values
+from trueplan.rules.server_filled.known import configured_names, known_fill, was_removed
+from trueplan.rules.server_filled.learnable import (
+    is_access_name,
+    is_learnable,
+    is_set_empty,
+    is_set_otherwise,
+)
 
 RECORD_KEYS = {"filled": dict[str, str], "set": list[str]}
 
@@ -29,14 +33,21 @@ def is_explained(change: Change, place: Unset, context: EditContext) -> bool:
         return False
     if is_listed(change, place, context.settings):
         return True
-    known = known_fills_of(change.type).get(place.label)
-    if known and _was_removed(change, known, context.record):
+    if was_removed(change, place, context.record.get("set", ())):
         return False
-    if (learned := context.record.get("filled", {}).get(place.label)) is not None:
-        return learned == place.digest and (
-            is_learnable(change, place, change.before or {}) or _is_kept_in(context.saved, change, place)
-        )
-    return known is not None and _is_known_value(known, place, change.before or {})
+    if is_learned(change, place, context):
+        return True
+    known = known_fill(change, place)
+    if known is None or is_set_otherwise(change, place, change.before or {}):
+        return False
+    # A learned value that has changed is drift, unless Azure itself moves it.
+    return known.moves or place.label not in context.record.get("filled", {})
+
+
+def is_learned(change: Change, place: Unset, context: EditContext) -> bool:
+    return context.record.get("filled", {}).get(place.label) == place.digest and (
+        is_learnable(change, place, change.before or {}) or _is_kept_in(context.saved, change, place)
+    )
 
 
 def is_listed(change: Change, place: Unset, settings: Settings) -> bool:
@@ -46,7 +57,7 @@ def is_listed(change: Change, place: Unset, settings: Settings) -> bool:
 def record_after_apply(change: Change, record: Values, result: Values) -> Values:
     """The record after a write that succeeded. `change.after` is what was planned.
 
-    Only a create adds to it. What first appears during an update may be anyone's work.
+    An update adds only what it removed and Azure put back. What first appears then may be anyone's work.
     """
     places = [
         each for each in unset_values(change.config or {}, result) if is_learnable(change, each, result)
@@ -54,8 +65,26 @@ def record_after_apply(change: Change, record: Values, result: Values) -> Values
     if change.before is None:
         filled = [each for each in places if _was_not_planned(change, each, result)]
     else:
-        filled = _still_filled(change, record.get("filled", {}), places)
-    return _record({each.label: each.digest for each in filled}, change, record)
+        filled = _still_filled(change, record.get("filled", {}), places) + put_back(change, result)
+    # A removal from the configuration has now been applied, so whatever Azure holds there is its own.
+    return _record({each.label: each.digest for each in filled}, change, record | {"set": []})
+
+
+def removed(change: Change) -> list[Unset]:
+    """The stored values that an update removes, as far as they are of a kind that may be learned."""
+    before = change.before or {}
+    places = unset_values(change.config or {}, before)
+    return [
+        each
+        for each in places
+        if _was_not_planned(change, each, before) and is_learnable(change, each, before)
+    ]
+
+
+def put_back(change: Change, result: Values) -> list[Unset]:
+    """The places of an updated object that again hold the very value which the update removed."""
+    gone = {(each.label, each.digest) for each in removed(change)}
+    return [each for each in unset_values(change.config or {}, result) if (each.label, each.digest) in gone]
 
 
 def may_learn_from_read(result: Values) -> bool:
@@ -89,7 +118,7 @@ def _is_kept_in(saved: Values | None, change: Change, place: Unset) -> bool:
 
 
 def _record(filled: dict[str, str], change: Change, previous: Values) -> Values:
-    now_set = (name for name in known_fills_of(change.type) if (change.config or {}).get(name))
+    now_set = configured_names(change.type, change.config or {})
     parts = {"filled": filled, "set": sorted({*previous.get("set", ()), *now_set})}
     return {name: part for name, part in (previous | parts).items() if part}
 
@@ -104,21 +133,6 @@ def _was_not_planned(change: Change, place: Unset, result: Values) -> bool:
     if any(map(is_unknown, select(change.after, place.path))):
         return False
     return occurrences(change.after, place.path, place.value) < occurrences(result, place.path, place.value)
-
-
-def _was_removed(change: Change, known: KnownFill, record: Values) -> bool:
-    """Whether the configuration once set the value, or what made Azure fill it, and no longer does."""
-    config = change.config or change.after or {}
-    names = (known.attribute, *known.stored_with)
-    return any(name in record.get("set", ()) and not config.get(name) for name in names)
-
-
-def _is_known_value(known: KnownFill, place: Unset, before: Values) -> bool:
-    if not all(before.get(name) for name in known.stored_with):
-        return False
-    if known.pattern is None:
-        return not differs(known.equals, place.value)
-    return matches(fold(known.pattern.format(name=before.get("name"))), fold(str(place.value)))
 
 
 def _covers(keep: Keep, place: Unset) -> bool:

@@ -1,4 +1,4 @@
-"""`ignore_changes` for a value that Azure fills."""
+"""`ignore_changes` for a value that the configuration leaves to Azure or to another resource."""
 
 from trueplan.hcl.expressions import Expression
 from trueplan.hcl.modules import Declaration
@@ -16,9 +16,12 @@ _TAGS = "tags"
 
 
 class Ignores:
-    """The fixer of one plan's filled values."""
+    """The fixer of one plan's findings about unset values. `setter` begins the comment on an entry."""
 
-    def __init__(self, resources: Resources, findings: list[Finding], *, uncertain: bool) -> None:
+    def __init__(
+        self, resources: Resources, findings: list[Finding], *, uncertain: bool, setter: str = "Azure fills"
+    ) -> None:
+        self._setter = setter
         self._resources = resources
         self._uncertain = uncertain
         self._filled = {(each.address, each.detail) for each in findings if isinstance(each.detail, Filled)}
@@ -39,11 +42,11 @@ class Ignores:
         entry = _entry(path)
         if not self._uncertain and any(self._is_in_doubt(each, path) for each in resource.instances.values()):
             raise NoSafeEditError(
-                f"The plan does not show whether Azure filled `{entry}` or you removed it on purpose.",
+                f"The plan does not show whether Azure filled `{entry}`, or whether it is meant to go.",
                 "If Azure filled it, run again with --include-uncertain, or set it to Azure's value.",
             )
         _require_unset(resource, path, entry)
-        return _ignoring(resource, entry)
+        return _ignoring(resource, entry, self._setter)
 
     def _is_in_doubt(self, change: Change, path: Path) -> bool:
         """The edit hides the change in every instance, so none may be one that the user wants."""
@@ -87,7 +90,7 @@ def _may_set(body: Body, path: Path) -> bool:
     return any(not rest or _may_set(block.body, rest) for block in body.find(name))
 
 
-def _ignoring(resource: Resource, entry: str) -> list[SourceEdit]:
+def _ignoring(resource: Resource, entry: str, setter: str) -> list[SourceEdit]:
     declaration = _deciding(resource)
     require_editable(declaration)
     present = listed(declaration.block, _ARGUMENT)
@@ -95,7 +98,7 @@ def _ignoring(resource: Resource, entry: str) -> list[SourceEdit]:
         if present.value.text == "all":
             return []
         raise NoSafeEditError(f"Its `{_ARGUMENT}` is not a list in brackets.")
-    comment = f"Azure fills {entry}. Later edits to it are ignored."
+    comment = f"{setter} {entry}. Later edits to it are ignored."
     return [SourceEdit(declaration, AddEntry(_ARGUMENT, entry, comment))]
 
 

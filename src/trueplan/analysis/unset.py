@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from trueplan.arm.ids import fold
+from trueplan.model.change import Change
 from trueplan.model.comparison import counterpart
 from trueplan.model.values import Path, Values, dotted, is_unknown
 
@@ -26,6 +27,10 @@ class Unset(NamedTuple):
     def digest(self) -> str:
         """Stored in records, so its form must never change."""
         return hashlib.sha256(_text(self.value).encode()).hexdigest()[:32]
+
+    def is_secret_in(self, change: Change) -> bool:
+        """Whether the place cannot be named: the keys of a sensitive map are sensitive too."""
+        return self.key is not None and change.is_sensitive(self.path)
 
 
 def unset_values(config: Values, stored: Values, path: Path = (), label: str = "") -> Iterator[Unset]:
@@ -48,9 +53,21 @@ def unset_values(config: Values, stored: Values, path: Path = (), label: str = "
         elif _is_blocks(value) and isinstance(configured, list):
             for index, block in enumerate(configured):
                 if (position := counterpart(block, configured, value)) is not None:
-                    own = value[position].get("name") or position
-                    which = f"[{json.dumps(own)}]" if own else ""
-                    yield from unset_values(block, value[position], (*here, index), f"{called}{which}.")
+                    inner = _inner_label(called, value, position)
+                    yield from unset_values(block, value[position], (*here, index), inner)
+
+
+def every_place(stored: Values, path: Path = (), label: str = "") -> Iterator[Unset]:
+    """All that `unset_values` can find in stored values, whatever the configuration."""
+    for place in unset_values({}, stored, path, label):
+        yield place
+        for index, block in enumerate(place.value if _is_blocks(place.value) else ()):
+            yield from every_place(block, (*place.path, index), _inner_label(place.label, place.value, index))
+
+
+def _inner_label(label: str, blocks: list[Values], position: int) -> str:
+    own = blocks[position].get("name") or position
+    return f"{label}[{json.dumps(own)}]." if own else f"{label}."
 
 
 def _is_blocks(value: object) -> bool:

@@ -1,0 +1,47 @@
+"""Values that appeared outside Terraform and that a plan removes, and the `keep` entry that leaves them."""
+
+from collections.abc import Iterable
+
+from trueplan.analysis.unset import Unset, unset_values
+from trueplan.catalog.filled import is_list_attribute
+from trueplan.model.change import Action, Change
+from trueplan.model.values import Values, is_unknown, select
+from trueplan.quoting import toml_string
+
+
+def removed_outside_values(change: Change) -> list[Unset]:
+    """What the refresh found at a place that was empty in the state, and that the plan empties again."""
+    if change.action is not Action.UPDATE or not (change.unrefreshed and change.before and change.after):
+        return []
+    return [
+        place
+        for place in unset_values(change.after, change.before)
+        if _count(change.unrefreshed, place) < _count(change.before, place)
+        and not (is_list_attribute(change.type, place.attribute) and [] in select(change.after, place.path))
+    ]
+
+
+def keep_entries_for(change: Change, attributes: Iterable[str]) -> str:
+    """The entries that leave these dotted attributes alone. Empty unless they all appeared outside."""
+    places = removed_outside_values(change)
+    entries: dict[str, None] = {}
+    for attribute in attributes:
+        own = [
+            keep_entry(change, each) for each in places if f"{attribute}.".startswith(f"{each.attribute}.")
+        ]
+        if not own or not all(own):
+            return ""
+        entries |= dict.fromkeys(own)
+    return "\n\n".join(entries)
+
+
+def keep_entry(change: Change, place: Unset) -> str:
+    """The table for .trueplan.toml. Empty if it would show a key of a sensitive map."""
+    if place.is_secret_in(change):
+        return ""
+    keys = "" if place.key is None else f"\nkeys = [{toml_string(place.key)}]"
+    return f'[[keep]]\ntype = "{change.type}"\nattribute = "{place.attribute}"{keys}'
+
+
+def _count(values: Values, place: Unset) -> int:
+    return sum(bool(each) and not is_unknown(each) for each in select(values, place.path))

@@ -1,0 +1,86 @@
+"""The findings of `split-ownership`, and what it keeps in a state."""
+
+from collections.abc import Iterator
+
+from trueplan.analysis.replace_paths import forces
+from trueplan.arm.ids import fold
+from trueplan.catalog.split import splits_of
+from trueplan.hooks.kept import KeptValue
+from trueplan.model.change import Action, Change
+from trueplan.model.comparison import differs
+from trueplan.model.finding import Filled, Finding, Severity
+from trueplan.model.plan import Plan
+from trueplan.rules.split_ownership.parts import Part, missing, parts
+
+
+class Owners:
+    """The resources that stay in the state, by the parts that they manage."""
+
+    def __init__(self, plan: Plan) -> None:
+        leaving = (Action.DELETE, Action.FORGET)
+        staying = (each for each in plan.changes if each.id and each.action not in leaving)
+        self._addresses = {(each.type, fold(each.id)): each.address for each in staying}
+
+    def of(self, part: Part) -> str | None:
+        return next(filter(None, map(self._addresses.get, part.owners)), None)
+
+
+def findings(rule: str, plan: Plan, *, is_corrected: bool) -> Iterator[Finding]:
+    """`is_corrected` says that the relay made the plan, so that what is left could not be kept."""
+    changing = (each for each in plan.changes if each.action in (Action.UPDATE, Action.REPLACE))
+    parents = [each for each in changing if splits_of(each.type)]
+    owners = Owners(plan if parents else Plan([]))
+    for change in parents:
+        for part, edit in missing(change, change.after or {}).items():
+            if (owner := owners.of(part)) and (change.action is Action.UPDATE or forces(change, edit.path)):
+                yield _removal(rule, change, part, owner, is_corrected=is_corrected)
+        stored = parts(change, change.before)
+        for part, planned in parts(change, change.after).items() if change.action is Action.UPDATE else ():
+            if part in stored and (owner := owners.of(part)) and differs(stored[part], planned) is True:
+                yield Finding(
+                    rule,
+                    Severity.WARNING,
+                    change.address,
+                    f"It sets {_named(part)} that {owner} manages too, and to another value. Each apply "
+                    "undoes the one before.",
+                    "Set it in one place only. If you remove the separate resource, use a `removed` block "
+                    "with `destroy = false`, so that nothing is deleted.",
+                )
+
+
+def kept_values(state: Plan) -> Iterator[KeptValue]:
+    owners = Owners(state)
+    for change in state.changes:
+        found = {part: owners.of(part) for part in parts(change, change.before)}
+        # A list whose members all have an owner is most likely not written inline at all.
+        mixed = {part.split for part, owner in found.items() if owner is None}
+        for part, owner in found.items():
+            if owner and (not part.split.members or part.split in mixed):
+                evidence = f"{owner} manages {_named(part)}. It is kept unless this resource sets it too."
+                drop = f"Remove {owner} from the configuration."
+                yield KeptValue(change.address, part.split.attribute, evidence, drop=drop)
+
+
+def _removal(rule: str, change: Change, part: Part, owner: str, *, is_corrected: bool) -> Finding:
+    attribute = part.split.attribute
+    is_whole = not part.split.members and "." not in attribute
+    lasting = (
+        f"add {attribute} to ignore_changes"
+        if is_whole
+        else f"manage all of {attribute.partition('.')[0]} either inline or in separate resources"
+    )
+    return Finding(
+        rule,
+        Severity.WARNING,
+        change.address,
+        f"It is {'updated' if change.action is Action.UPDATE else 'replaced'} to remove {_named(part)} that "
+        f"{owner} manages. The next apply puts that back, so the plan never settles.",
+        f"trueplan could not keep it in this plan, so {lasting}."
+        if is_corrected
+        else f"Plan with trueplan, or {lasting}.",
+        Filled((attribute,), certain=True) if is_whole else None,
+    )
+
+
+def _named(part: Part) -> str:
+    return f"{'a member' if part.split.members else 'the value'} of {part.split.attribute}"
