@@ -34,6 +34,9 @@ class Command(NamedTuple):
     environment: Mapping[str, str]
     code: int = 0  # The exit code that shows that it did what is being measured.
 
+    def adding(self, *arguments: str) -> "Command":
+        return self._replace(words=[*self.words, *arguments])
+
 
 class Timing(NamedTuple):
     """One run's times, in seconds."""
@@ -55,6 +58,17 @@ def time_run(command: Command) -> Timing:
     with _running(command) as process:
         process.wait()
         return Timing(time.perf_counter() - started, _children_cpu() - before)
+
+
+def time_with_own_peak(command: Command) -> tuple[Timing, float]:
+    """Also the peak memory, in MB, of the command's first process. Watching only that takes no time."""
+    before, started, peak = _children_cpu(), time.perf_counter(), 0
+    with _running(command) as process:
+        root = psutil.Process(process.pid)
+        while process.poll() is None:
+            peak = max(peak, root.memory_info().rss)
+            time.sleep(_SAMPLE_SECONDS)
+        return Timing(time.perf_counter() - started, _children_cpu() - before), peak / _MEGABYTE
 
 
 def time_in_turns(

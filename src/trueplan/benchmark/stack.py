@@ -1,10 +1,12 @@
 """A configuration of any size, with its state and its objects in the sandbox."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from trueplan.arm.ids import fold
 from trueplan.sandbox import SUBSCRIPTION, Sandbox
 
 # The resources are spread evenly over these types.
@@ -36,7 +38,7 @@ provider "azurerm" {{
 _RESOURCE = """
 resource "{type}" "s{alias}" {{
   provider            = azurerm.s{alias}
-  count               = {count}
+  count               = local.counts.s{alias}
   name                = "item-${{count.index}}-x"
   resource_group_name = "benchmark"
   location            = "westeurope"
@@ -48,44 +50,56 @@ resource "{type}" "s{alias}" {{
 ONE_CHANGE = "-var=edit=yes"
 
 
-def build_stack(
-    folder: Path, sandbox: Sandbox, resources: int, aliases: int, engine: Callable[..., None]
-) -> None:
-    """The engine creates one resource of each block. The rest are copies, which is quicker."""
-    for alias in range(aliases):
-        sandbox.seed_group("benchmark", subscription=_subscription(alias))
-    (folder / "main.tf").write_text(_configuration(1, aliases))
-    engine("init")
-    engine("apply", "-auto-approve")
-    # A refresh stores some empty values differently from a create.
-    engine("apply", "-auto-approve", "-refresh-only")
-    count = max(resources // (aliases * len(_TYPES)), 1)
-    (folder / "main.tf").write_text(_configuration(count, aliases))
-    state = json.loads((folder / "terraform.tfstate").read_text())
-    for resource in state["resources"]:
-        first = resource["instances"][0]
-        stored = sandbox.get(first["attributes"]["id"])
-        for index in range(1, count):
-            resource["instances"].append(_renamed(first, index) | {"index_key": index})
-            sandbox.seed(resource["instances"][-1]["attributes"]["id"], _renamed(stored, index))
-    (folder / "terraform.tfstate").write_text(json.dumps(state))
+@dataclass(frozen=True)
+class Stack:
+    """A configuration in which each repeated block has `count = local.counts.BLOCK`.
+
+    An instance has its index in its names, as in `item-7-x`, and in its priority, as in 2007.
+    """
+
+    configuration: str
+    counts: Mapping[str, int]  # By the block's name.
+    subscriptions: Sequence[str] = (SUBSCRIPTION,)
+
+    def build(self, folder: Path, sandbox: Sandbox, engine: Callable[..., object]) -> None:
+        """The engine creates one resource of each block. The rest are copies, which is quicker."""
+        for subscription in self.subscriptions:
+            sandbox.seed_group("benchmark", subscription=subscription)
+        (folder / "stack.tf").write_text(_HEAD + self.configuration)
+        _write_counts(folder, dict.fromkeys(self.counts, 1))
+        engine("init")
+        engine("apply", "-auto-approve")
+        # A refresh stores some empty values differently from a create.
+        engine("apply", "-auto-approve", "-refresh-only")
+        _write_counts(folder, self.counts)
+        state, cloud = json.loads((folder / "terraform.tfstate").read_text()), sandbox.saved()
+        for resource in state["resources"]:
+            first = resource["instances"][0]
+            path = fold(first["attributes"]["id"])
+            for index in range(1, self.counts.get(resource["name"], 1)):
+                resource["instances"].append(_renamed(first, index) | {"index_key": index})
+                cloud.objects[_renamed(path, index)] = _renamed(cloud.objects[path], index)
+        sandbox.restore(cloud)
+        (folder / "terraform.tfstate").write_text(json.dumps(state))
 
 
-def _configuration(count: int, aliases: int) -> str:
-    parts = [_HEAD]
-    for alias in range(aliases):
-        parts.append(_PROVIDER.format(alias=alias, subscription=_subscription(alias)))
+def flat_stack(resources: int, aliases: int) -> Stack:
+    """Resources that do not depend on each other, with one subscription for each alias."""
+    parts = []
+    subscriptions = [f"{SUBSCRIPTION[:-4]}{alias + 1:04}" for alias in range(aliases)]
+    for alias, subscription in enumerate(subscriptions):
+        parts.append(_PROVIDER.format(alias=alias, subscription=subscription))
         for position, (name, arguments) in enumerate(_TYPES.items()):
             edited = 'count.index == 0 ? var.edit : "no"' if alias == position == 0 else '"no"'
-            parts.append(
-                _RESOURCE.format(type=name, alias=alias, count=count, edited=edited, arguments=arguments)
-            )
-    return "".join(parts)
+            parts.append(_RESOURCE.format(type=name, alias=alias, edited=edited, arguments=arguments))
+    count = max(resources // (aliases * len(_TYPES)), 1)
+    return Stack("".join(parts), {f"s{alias}": count for alias in range(aliases)}, subscriptions)
 
 
-def _subscription(alias: int) -> str:
-    return f"{SUBSCRIPTION[:-4]}{alias + 1:04}"
+def _write_counts(folder: Path, counts: Mapping[str, int]) -> None:
+    (folder / "counts.tf.json").write_text(json.dumps({"locals": {"counts": counts}}))
 
 
 def _renamed(first: Any, index: int) -> Any:
-    return json.loads(json.dumps(first).replace("item-0-x", f"item-{index}-x"))
+    text = json.dumps(first).replace("item-0-x", f"item-{index}-x")
+    return json.loads(text.replace('"priority": 2000', f'"priority": {2000 + index}'))

@@ -1,6 +1,6 @@
 """Every scenario, in the order in which they run."""
 
 from trueplan.benchmark.scenario import Scenario
-from trueplan.benchmark.scenarios import check, unclash, wrapper
+from trueplan.benchmark.scenarios import check, refresh, unclash, wrapper
 
-SCENARIOS: tuple[Scenario, ...] = (*wrapper.SCENARIOS, *check.SCENARIOS, *unclash.SCENARIOS)
+SCENARIOS: tuple[Scenario, ...] = (*wrapper.SCENARIOS, *refresh.SCENARIOS, *check.SCENARIOS, *unclash.SCENARIOS)

@@ -8,16 +8,16 @@ from pathlib import Path
 from trueplan import toolchain
 from trueplan.benchmark.measure import Command, Footprint, Timing, sample_run, time_in_turns, time_run
 from trueplan.benchmark.scenario import Scenario, trueplan_command
-from trueplan.benchmark.stack import ONE_CHANGE, build_stack
+from trueplan.benchmark.stack import ONE_CHANGE, Stack, flat_stack
 from trueplan.sandbox import Sandbox
 from trueplan.sandbox.isolation import isolated_environment
 
-_PLAN = ("plan", "-input=false", "-detailed-exitcode")
+PLAN = ("plan", "-input=false", "-detailed-exitcode")
 
 
 @dataclass(frozen=True)
 class Wrapped(Scenario):
-    arguments: tuple[str, ...] = _PLAN
+    arguments: tuple[str, ...] = PLAN
     aliases: int = 1
     latency: float = 0
     code: int = 0
@@ -29,7 +29,8 @@ class Wrapped(Scenario):
 
     def measure(self, engine: toolchain.Build, scratch: Path) -> Iterator[list[str]]:
         with Sandbox() as sandbox:
-            sides = self._prepare(engine, scratch, sandbox)
+            programs = prepare(flat_stack(self.size, self.aliases), engine, scratch, sandbox)
+            sides = [each.adding(*self.arguments)._replace(code=self.code) for each in programs]
             sandbox.set_latency(self.latency)
             stock, ours = time_in_turns(sides, self.runs, before_each=sandbox.clear_log)
             if self.arguments[0] == "plan":
@@ -41,24 +42,18 @@ class Wrapped(Scenario):
                 cells += [""] * 4
         yield [self.name, str(self.runs), *cells]
 
-    def _prepare(self, engine: toolchain.Build, scratch: Path, sandbox: Sandbox) -> list[Command]:
-        """Stock's command and trueplan's, in a folder with an applied stack."""
-        program, home, folder = str(toolchain.program(engine)), scratch / "home", scratch / "stack"
-        home.mkdir()
-        folder.mkdir()
-        environment = isolated_environment(sandbox, toolchain.provider_mirror(), home)
-        environment["TRUEPLAN_ENGINE"] = program
 
-        def set_up(*arguments: str) -> None:
-            time_run(Command([program, *arguments], folder, environment))
-
-        build_stack(folder, sandbox, self.size, self.aliases, set_up)
-        ours = trueplan_command()
-        # Fills trueplan's caches, as any earlier run would have.
-        time_run(Command([*ours, *_PLAN, "-target=azurerm_route_table.s0[0]"], folder, environment))
-        return [
-            Command([*each, *self.arguments], folder, environment, self.code) for each in ([program], ours)
-        ]
+def prepare(stack: Stack, engine: toolchain.Build, scratch: Path, sandbox: Sandbox) -> list[Command]:
+    """The stock engine and trueplan, with no arguments yet, in a folder with an applied stack."""
+    program, home, folder = str(toolchain.program(engine)), scratch / "home", scratch / "stack"
+    home.mkdir()
+    folder.mkdir()
+    environment = isolated_environment(sandbox, toolchain.provider_mirror(), home)
+    environment["TRUEPLAN_ENGINE"] = program
+    stock, ours = (Command(words, folder, environment) for words in ([program], trueplan_command()))
+    # trueplan's own runs fill its caches, as any earlier run would have.
+    stack.build(folder, sandbox, lambda *arguments: time_run(ours.adding(*arguments)))
+    return [stock, ours]
 
 
 SCENARIOS = (
@@ -68,7 +63,7 @@ SCENARIOS = (
     Wrapped("10", 10, runs=9),
     Wrapped("5-aliases", 50, runs=5, aliases=5),
     Wrapped("1000", 1000, runs=5),
-    Wrapped("1000-one-change", 1000, runs=5, arguments=(*_PLAN, ONE_CHANGE), code=2),
+    Wrapped("1000-one-change", 1000, runs=5, arguments=(*PLAN, ONE_CHANGE), code=2),
     Wrapped("1000-latency", 1000, runs=3, latency=0.15),
     Wrapped("10000", 10_000, runs=3),
 )

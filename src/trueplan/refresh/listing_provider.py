@@ -1,0 +1,64 @@
+"""A provider process that has no credential, and reads from listings."""
+
+import contextlib
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from trueplan.model.context import NotCheckedError
+from trueplan.model.provider import Version
+from trueplan.protocol.messages import ReadRequest
+from trueplan.protocol.pool import Provider
+from trueplan.refresh.listing_server import CLIENT_ID, Expected, ListingServer
+from trueplan.refresh.stored import Answer
+from trueplan.rehearsal.configuration import is_known, twin_arguments, twin_environment
+from trueplan.rehearsal.source import Reply, Source
+from trueplan.rehearsal.upstream import signed_in
+
+
+class ListingProvider:
+    """It stands beside one real provider configuration, and is as isolated as the provider of a rehearsal.
+
+    `source` is Azure as that configuration sees it. Each of its reads takes one of the `turns`.
+    """
+
+    def __init__(self, real: Provider, version: Version | None, turns: threading.Semaphore) -> None:
+        if not is_known(real.config):
+            raise NotCheckedError("the provider's features are not known yet")
+        launch = real.pool.launch
+        account = signed_in(real.config, launch.directory)
+        self.real = real
+        self.source: Source = _InTurns(account.source, turns)
+        self._listings = ListingServer(replace(account, source=self.source), launch.folder)
+        server = self._listings.server
+        with contextlib.ExitStack() as stack:
+            stack.callback(server.close)
+            server.start()
+            self._client = real.start_another(
+                twin_arguments(real.config, self._listings.account, CLIENT_ID),
+                twin_environment(launch.environment, version, server.proxy_url, server.certificate),
+            )
+            stack.callback(self._client.end)
+            stack.callback(real.extra_clients.remove, self._client)
+            self.close = stack.pop_all().close
+
+    def api_version(self, resource_id: str, request: ReadRequest) -> str:
+        """That of the provider's GET of a resource. Empty if it sends none that a listing could answer."""
+        expected = Expected()
+        self.read(resource_id, request, expected)
+        return expected.api_version
+
+    def read(self, resource_id: str, request: ReadRequest, expected: Expected) -> Answer:
+        with self._listings.expecting(resource_id, expected):
+            return Answer.of(self._client, request)
+
+
+@dataclass(frozen=True)
+class _InTurns:
+    source: Source
+    turns: threading.Semaphore
+
+    def read(self, method: str, path: str, query: Mapping[str, str], body: Any = None) -> Reply:
+        with self.turns:
+            return self.source.read(method, path, query, body)

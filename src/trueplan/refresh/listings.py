@@ -1,0 +1,63 @@
+"""The large collections of one provider block."""
+
+import threading
+from typing import TYPE_CHECKING
+
+from trueplan.model.context import NotCheckedError
+from trueplan.protocol.pool import Provider
+from trueplan.refresh.options import RefreshOptions
+from trueplan.refresh.stored import Answer, Key, Stored
+
+if TYPE_CHECKING:
+    from trueplan.refresh.listing_provider import ListingProvider
+
+
+class Listings:
+    """Starts a `ListingProvider` for the first collection, and ends it after the last."""
+
+    def __init__(self, real: Provider, count: int, options: RefreshOptions, turns: threading.Semaphore) -> None:
+        self._real = real
+        self._left = count
+        self._options = options
+        self._turns = turns
+        self._starting = threading.Lock()
+        self._lock = threading.Lock()
+        self._provider: ListingProvider | None = None
+        self._failure: Exception | None = None
+
+    def read(self, members: list[Stored]) -> dict[Key, Answer]:
+        """Raises NotCheckedError."""
+        # The server and the sign-in take half a second to load, which only a large collection pays.
+        from trueplan.refresh.collection import read_collection
+
+        try:
+            return read_collection(self._started(), members, self._turns, self._options.parallelism)
+        except NotCheckedError:
+            raise
+        except Exception as error:
+            # Its text may quote a sensitive value.
+            raise NotCheckedError(f"the read failed with {type(error).__name__}") from None
+        finally:
+            with self._lock:
+                self._left -= 1
+            if self._left <= 0:
+                self.close()
+
+    def close(self) -> None:
+        with self._lock:
+            self._left = 0
+            if self._provider:
+                self._provider.close()
+
+    def _started(self) -> "ListingProvider":
+        from trueplan.refresh.listing_provider import ListingProvider
+
+        with self._starting:
+            if self._failure:
+                raise self._failure
+            try:
+                self._provider = self._provider or ListingProvider(self._real, self._options.version, self._turns)
+            except Exception as error:
+                self._failure = error
+                raise
+            return self._provider

@@ -1,0 +1,147 @@
+"""The reads of one plan that are made before the engine asks for them."""
+
+import contextlib
+import threading
+from collections import defaultdict, deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+
+from trueplan.model.context import NotCheckedError
+from trueplan.protocol.pool import Provider
+from trueplan.refresh.listings import Listings
+from trueplan.refresh.options import RefreshOptions, Summary
+from trueplan.refresh.schedule import schedule_for
+from trueplan.refresh.stored import Answer, Key, Stored
+from trueplan.refresh.threads import in_background
+
+# Resource Manager grants an identity a burst of 250 reads. Beyond that, haste only meets 429.
+_MOST_SINGLES = 200
+# In a targeted plan, a collection is listed once the engine has asked for this many of its members.
+_ASKED_IF_TARGETED = 10
+
+
+@dataclass(eq=False)
+class _Job:
+    """The read of one resource, or of one collection."""
+
+    provider: Provider
+    work: Callable[[], dict[Key, Answer]]
+    is_collection: bool
+    asked: set[Key] = field(default_factory=set)
+    is_begun: bool = False
+    ended: threading.Event = field(default_factory=threading.Event)
+    answers: dict[Key, Answer] = field(default_factory=dict)
+
+
+class ReadAhead:
+    """The engine never waits for a job that has not begun: it reads a single itself, and starts a collection."""
+
+    def __init__(self, stored: Mapping[Key, Stored], options: RefreshOptions, summary: Summary) -> None:
+        self._options = options
+        self._summary = summary
+        self._blocks = {key: each.provider for key, each in stored.items()}
+        # The resources of each provider block whose configuration the engine has not used yet.
+        self._unscheduled: dict[str, list[Stored]] = defaultdict(list)
+        for each in stored.values():
+            self._unscheduled[each.provider].append(each)
+        self._lock = threading.Lock()
+        self._turns = threading.Semaphore(options.parallelism)
+        self._jobs: dict[Key, _Job] = {}
+        self._queue: deque[_Job] = deque()
+        self._listings: list[Listings] = []
+        self._workers = 0
+        self._singles = 0
+
+    def notice(self, reads: Mapping[Key, Provider]) -> None:
+        """Take note that the engine has asked for these. That also tells which provider serves their block."""
+        with self._lock:
+            for key, provider in reads.items():
+                if resources := self._unscheduled.pop(self._blocks.get(key, ""), None):
+                    self._schedule(provider, resources)
+                if (job := self._jobs.get(key)) and not job.is_begun:
+                    self._ask(job, key)
+            while self._workers < min(self._options.parallelism, len(self._queue)):
+                self._workers += 1
+                in_background(self._work)
+
+    def has(self, key: Key, provider: Provider) -> bool:
+        job = self._jobs.get(key)
+        is_begun = job is not None and job.is_begun and job.provider is provider
+        return job is not None and is_begun and (not job.ended.is_set() or key in job.answers)
+
+    def take(self, key: Key, provider: Provider) -> Answer | None:
+        """Wait for the answer, if one is under way. It is given once."""
+        if not self.has(key, provider):
+            return None
+        self._jobs[key].ended.wait()
+        return self._jobs[key].answers.pop(key, None)
+
+    def close(self) -> None:
+        with self._lock:
+            self._unscheduled.clear()
+            self._queue.clear()
+            for job in self._jobs.values():
+                job.is_begun = True
+                job.ended.set()
+        for listings in self._listings:
+            listings.close()
+
+    def _schedule(self, provider: Provider, resources: list[Stored]) -> None:
+        collections, singles = schedule_for(resources)
+        if collections:
+            listings = Listings(provider, len(collections), self._options, self._turns)
+            self._listings.append(listings)
+            for members in collections:
+                self._add(_Job(provider, partial(self._read_collection, listings, members), True), members)
+        for each in () if self._options.is_targeted else singles:
+            self._add(_Job(provider, partial(self._read_single, provider, each), False), [each])
+
+    def _add(self, job: _Job, members: list[Stored]) -> None:
+        self._jobs |= dict.fromkeys((each.key for each in members), job)
+        if not self._options.is_targeted:
+            self._queue.append(job)
+
+    def _ask(self, job: _Job, key: Key) -> None:
+        job.asked.add(key)
+        if not job.is_collection:
+            job.is_begun = True
+            job.ended.set()
+        elif not self._options.is_targeted or len(job.asked) >= _ASKED_IF_TARGETED:
+            job.is_begun = True
+            in_background(partial(_run, job))
+
+    def _work(self) -> None:
+        while job := self._next():
+            _run(job)
+
+    def _next(self) -> _Job | None:
+        with self._lock:
+            while self._queue:
+                job = self._queue.popleft()
+                if not job.is_begun and (job.is_collection or self._singles < _MOST_SINGLES):
+                    self._singles += not job.is_collection
+                    job.is_begun = True
+                    return job
+            self._workers -= 1
+            return None
+
+    def _read_single(self, provider: Provider, resource: Stored) -> dict[Key, Answer]:
+        with self._turns:
+            return {resource.key: Answer.of(provider.client, resource.read_request(provider.client))}
+
+    def _read_collection(self, listings: Listings, members: list[Stored]) -> dict[Key, Answer]:
+        try:
+            answers = listings.read(members)
+        except NotCheckedError as error:
+            self._summary.unlisted.append((len(members), str(error)))
+            raise
+        self._summary.listed.append(sum(answer.is_unchanged for answer in answers.values()))
+        return answers
+
+
+def _run(job: _Job) -> None:
+    # Whatever fails here, the engine's own read follows.
+    with contextlib.suppress(Exception):
+        job.answers = job.work()
+    job.ended.set()
