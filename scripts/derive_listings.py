@@ -40,9 +40,13 @@ def listed_rows(comparisons: list[Row], managed: set[str]) -> list[Row]:
     for name in sorted(managed | _CHOSEN):
         used = [row for row in by_type[name] if row["list_scope"] in _SCOPES]
         is_recorded = any(map(_is_enough, used))
-        if (is_recorded or name in _CHOSEN) and all(row["identical"] == row["compared"] for row in by_type[name]):
+        if (is_recorded or name in _CHOSEN) and all(
+            row["identical"] == row["compared"] for row in by_type[name]
+        ):
             compared = sum(int(row["compared"]) for row in used)
-            rows.append({"type": name, "basis": "recorded" if is_recorded else "chosen", "compared": str(compared)})
+            rows.append(
+                {"type": name, "basis": "recorded" if is_recorded else "chosen", "compared": str(compared)}
+            )
     return rows
 
 

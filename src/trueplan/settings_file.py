@@ -19,7 +19,7 @@ FILE_NAME = ".trueplan.toml"
 FORMAT_VERSION = 1
 
 _T = TypeVar("_T")
-_SINGLE_SETTINGS = ("version", "report_only", "rehearsal_seconds")
+_SINGLE_SETTINGS = ("version", "report_only", "rehearsal_seconds", "batched_refresh")
 _SETTINGS = (*_SINGLE_SETTINGS, "rules", "waiver", "keep")
 _BUDGET_REMEDY = "Set it to a whole number of seconds up to 86400, or to 0 to switch the rehearsal off."
 _BUDGETS = range(86400 + 1)
@@ -47,14 +47,23 @@ def load_settings(start: Path) -> Settings:
             remedy = suggest(name, (*rule_names(), "all"))
             raise UserError(f"TRUEPLAN_DISABLE names the unknown rule {name!r}.", remedy)
         levels |= dict.fromkeys(rule_names() if name == "all" else [name], "off")
-    report_only = os.environ.get("TRUEPLAN_REPORT_ONLY", "").strip().lower()
-    if report_only and report_only not in _SWITCHES:
-        raise UserError(f"TRUEPLAN_REPORT_ONLY is {report_only!r}.", "Set it to 1 or 0.")
     if seconds := os.environ.get("TRUEPLAN_REHEARSAL_SECONDS", "").strip():
         if not re.fullmatch("[0-9]{1,9}", seconds) or int(seconds) not in _BUDGETS:
             raise UserError(f"TRUEPLAN_REHEARSAL_SECONDS is {seconds!r}.", _BUDGET_REMEDY)
         settings = replace(settings, rehearsal_seconds=int(seconds))
-    return replace(settings, levels=levels, report_only=_SWITCHES.get(report_only, settings.report_only))
+    return replace(
+        settings,
+        levels=levels,
+        report_only=_switch("TRUEPLAN_REPORT_ONLY", default=settings.report_only),
+        batched_refresh=_switch("TRUEPLAN_BATCHED_REFRESH", default=settings.batched_refresh),
+    )
+
+
+def _switch(variable: str, *, default: bool) -> bool:
+    value = os.environ.get(variable, "").strip().lower()
+    if value and value not in _SWITCHES:
+        raise UserError(f"{variable} is {value!r}.", "Set it to 1 or 0.")
+    return _SWITCHES.get(value, default)
 
 
 def _for_stack(settings: Settings, path: Path, start: Path) -> Settings:
@@ -99,6 +108,7 @@ class _File:
             waivers=tuple(each for table in self._tables(top, "waiver") for each in self._waivers(table)),
             keep=tuple(map(self._keep, self._tables(top, "keep"))),
             report_only=self._typed(top.get("report_only", False), bool, "report_only"),
+            batched_refresh=self._typed(top.get("batched_refresh", True), bool, "batched_refresh"),
         )
 
     def _parse(self) -> dict[str, Any]:

@@ -47,20 +47,23 @@ resource "azurerm_user_assigned_identity" "identities" {
 }
 """
 _PLACED = 'location = "westeurope"'
+_PARENT = "{earlier}[count.index].name"
 # Each block depends on the one before it. No collection is large enough for a listing.
 _CHAIN = {
-    "azurerm_user_assigned_identity": _PLACED,
-    "azurerm_virtual_network": f'{_PLACED}\n  address_space = ["10.0.0.0/16"]',
-    "azurerm_subnet": 'virtual_network_name = {earlier}[count.index].name\n  address_prefixes = ["10.0.0.0/24"]',
-    "azurerm_network_security_group": _PLACED,
-    "azurerm_route_table": _PLACED,
-    "azurerm_route": (
-        'route_table_name = {earlier}[count.index].name\n  address_prefix = "10.1.0.0/16"\n  next_hop_type = "None"'
-    ),
-    "azurerm_public_ip": f'{_PLACED}\n  allocation_method = "Static"',
-    "azurerm_nat_gateway": _PLACED,
-    "azurerm_application_security_group": _PLACED,
-    "azurerm_availability_set": _PLACED,
+    "azurerm_user_assigned_identity": [_PLACED],
+    "azurerm_virtual_network": [_PLACED, 'address_space = ["10.0.0.0/16"]'],
+    "azurerm_subnet": [f"virtual_network_name = {_PARENT}", 'address_prefixes = ["10.0.0.0/24"]'],
+    "azurerm_network_security_group": [_PLACED],
+    "azurerm_route_table": [_PLACED],
+    "azurerm_route": [
+        f"route_table_name = {_PARENT}",
+        'address_prefix = "10.1.0.0/16"',
+        'next_hop_type = "None"',
+    ],
+    "azurerm_public_ip": [_PLACED, 'allocation_method = "Static"'],
+    "azurerm_nat_gateway": [_PLACED],
+    "azurerm_application_security_group": [_PLACED],
+    "azurerm_availability_set": [_PLACED],
 }
 _TIERS = ("front", "back")
 _LINK = """
@@ -84,7 +87,8 @@ def deep_stack(resources: int) -> Stack:
     """A chain of 20 blocks of 10 types."""
     parts, earlier = [_PROVIDER], ""
     for tier in _TIERS:
-        for name, arguments in _CHAIN.items():
-            parts.append(_LINK.format(type=name, tier=tier, earlier=earlier, arguments=arguments.format(earlier=earlier)))
+        for name, lines in _CHAIN.items():
+            arguments = "\n  ".join(lines).format(earlier=earlier)
+            parts.append(_LINK.format(type=name, tier=tier, earlier=earlier, arguments=arguments))
             earlier = f"{name}.{tier}"
     return Stack("".join(parts), dict.fromkeys(_TIERS, max(resources // (len(_TIERS) * len(_CHAIN)), 1)))

@@ -55,6 +55,7 @@ class Settings:
     keep: tuple[Keep, ...] = ()
     report_only: bool = False
     rehearsal_seconds: int = 30  # The rehearsal's time budget. 0 switches it off.
+    batched_refresh: bool = True
     # The root module's folder, from the folder of the settings file.
     stack: str = field(default=".", compare=False)
     # The file's other waivers: those that have expired, and those for other stacks.

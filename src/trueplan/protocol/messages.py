@@ -68,6 +68,18 @@ class ResourceRequest(Message):
 
 
 @message
+class RawState(Message):
+    json: bytes = field(1)
+
+
+@message
+class UpgradeRequest(Message):
+    type_name: str = field(1)
+    version: int = field(2)
+    raw_state: RawState = field(3)
+
+
+@message
 class UpgradeResponse(Message):
     upgraded_state: DynamicValue = field(1)
 
@@ -95,6 +107,7 @@ class ReadRequest(Message):
     type_name: str = field(1)
     current_state: DynamicValue = field(2)
     private: bytes = field(3)
+    current_identity: bytes = field(6)  # A message, which is only ever compared.
 
 
 @message

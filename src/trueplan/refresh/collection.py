@@ -1,4 +1,4 @@
-"""Reads the members of one collection from its listing. No answer is given out until every check has passed."""
+"""Reads the members of one collection from its listing. No answer counts until all checks have passed."""
 
 import threading
 from collections import defaultdict

@@ -2,6 +2,7 @@
 
 import contextlib
 import threading
+import time
 from collections import Counter
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ from trueplan.protocol import codec, methods
 from trueplan.protocol.interceptor import Call, Interceptor, Proceed
 from trueplan.protocol.messages import ReadRequest
 from trueplan.protocol.pool import Provider
-from trueplan.refresh.options import RefreshOptions, Summary
+from trueplan.refresh.options import RefreshOptions
 from trueplan.refresh.threads import in_background
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 # After this many reads the state is pulled. The engine holds its lock by then.
 _READS_BEFORE_PULL = 15
 _LEAST_IN_STATE = 50
-# After this many reads of one collection, further ones wait for the pull, but not for long.
+# After this many reads of one collection, all wait for the pull, but only in its first seconds.
 _READS_BEFORE_WAITING = 10
 _WAITING_SECONDS = 2
 
@@ -29,13 +30,13 @@ class BatchedRefresh(Interceptor):
     methods = frozenset({methods.READ, methods.STOP})
 
     def __init__(self, options: RefreshOptions) -> None:
-        self.summary = Summary()
         self._options = options
         self._lock = threading.Lock()
         # The reads that came before the state was known, and how many of them each collection had.
         self._early: dict[tuple[str, str], Provider] = {}
         self._collections: Counter[str] = Counter()
         self._decided = threading.Event()
+        self._wait_until = 0.0
         self._ahead: ReadAhead | None = None
 
     def takes_request(self, call: Call) -> bool:
@@ -53,7 +54,7 @@ class BatchedRefresh(Interceptor):
         if call.method == methods.STOP:
             self.finish()
         elif self.takes_request(call):
-            self._decided.wait(_WAITING_SECONDS)
+            self._decided.wait(self._wait_until - time.monotonic())
             request = ReadRequest.FromString(call.request)
             answer = self._ahead.take(_key(request), call.provider) if self._ahead else None
             if answer and answer.fits(request):
@@ -68,13 +69,13 @@ class BatchedRefresh(Interceptor):
 
     def _notice_early(self, key: tuple[str, str], provider: Provider) -> bool:
         """Whether the read should wait for the state."""
-        collection = key[1].rpartition("/")[0]
         if key not in self._early:
             self._early[key] = provider
-            self._collections[collection] += 1
+            self._collections[key[1].rpartition("/")[0]] += 1
             if len(self._early) == _READS_BEFORE_PULL + 1:
+                self._wait_until = time.monotonic() + _WAITING_SECONDS
                 in_background(self._decide)
-        return len(self._early) > _READS_BEFORE_PULL and self._collections[collection] > _READS_BEFORE_WAITING
+        return time.monotonic() < self._wait_until and max(self._collections.values()) > _READS_BEFORE_WAITING
 
     def _decide(self) -> None:
         # A small stack never loads these.
@@ -86,7 +87,7 @@ class BatchedRefresh(Interceptor):
             stored = stored_resources(self._options.pull_state())
         with self._lock:
             if len(stored) >= _LEAST_IN_STATE and not self._decided.is_set():
-                self._ahead = ReadAhead(stored, self._options, self.summary)
+                self._ahead = ReadAhead(stored, self._options)
                 self._ahead.notice(self._early)
             self._decided.set()
 

@@ -31,7 +31,10 @@ def checked_listing(source: Source, ids: Sequence[str], api_version: str) -> dic
     path = ids[0].rpartition("/")[0]
     query = {"api-version": api_version}
     sample = random.sample(ids, min(len(ids), _LEAST_SAMPLE + len(ids) // _MEMBERS_FOR_ONE_MORE))
-    reads = [(path, query | _FILTERS.get(fold(path).rpartition("/")[2], {})), *((each, query) for each in sample)]
+    reads = [
+        (path, query | _FILTERS.get(fold(path).rpartition("/")[2], {})),
+        *((each, query) for each in sample),
+    ]
     listing, *replies = Deadline(_SECONDS).run(
         lambda: in_parallel(lambda read: source.read("GET", *read), reads, len(reads))
     )

@@ -30,7 +30,7 @@ class ListingProvider:
         account = signed_in(real.config, launch.directory)
         self.real = real
         self.source: Source = _InTurns(account.source, turns)
-        self._listings = ListingServer(replace(account, source=self.source), launch.folder)
+        self._listings = ListingServer(replace(account, source=self.source))
         server = self._listings.server
         with contextlib.ExitStack() as stack:
             stack.callback(server.close)

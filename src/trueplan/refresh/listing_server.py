@@ -4,7 +4,6 @@ import contextlib
 import secrets
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import msgspec
 from aiohttp import web
@@ -41,7 +40,7 @@ class ListingServer:
     Any other GET of Resource Manager, such as that of a role definition, is sent to Azure once.
     """
 
-    def __init__(self, account: Account, folder: Path) -> None:
+    def __init__(self, account: Account) -> None:
         self._source = account.source
         self._reads = Reads()
         self._expected: dict[str, Expected] = {}
@@ -58,7 +57,7 @@ class ListingServer:
             },
         }
         self.account = replace(account, metadata=self._metadata)
-        self.server = Server(self._serve, 0, secrets.token_urlsafe(), folder)
+        self.server = Server(self._serve, 0, secrets.token_urlsafe())
 
     @contextlib.contextmanager
     def expecting(self, resource_id: str, expected: Expected) -> Iterator[None]:

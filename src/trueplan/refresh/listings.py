@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 class Listings:
     """Starts a `ListingProvider` for the first collection, and ends it after the last."""
 
-    def __init__(self, real: Provider, count: int, options: RefreshOptions, turns: threading.Semaphore) -> None:
+    def __init__(
+        self, real: Provider, count: int, options: RefreshOptions, turns: threading.Semaphore
+    ) -> None:
         self._real = real
         self._left = count
         self._options = options
@@ -56,7 +58,9 @@ class Listings:
             if self._failure:
                 raise self._failure
             try:
-                self._provider = self._provider or ListingProvider(self._real, self._options.version, self._turns)
+                self._provider = self._provider or ListingProvider(
+                    self._real, self._options.version, self._turns
+                )
             except Exception as error:
                 self._failure = error
                 raise

@@ -11,18 +11,6 @@ if TYPE_CHECKING:
     from trueplan.engine.state import State
 
 
-@dataclass(frozen=True)
-class RefreshOptions:
-    """The plan that is being refreshed."""
-
-    # Only a guess at what the engine will ask for: a wrong state costs time, and changes no answer.
-    pull_state: "Callable[[], State]"
-    version: Version | None
-    parallelism: int
-    # Whether the engine may leave a part of the state unread.
-    is_targeted: bool
-
-
 @dataclass
 class Summary:
     """What became of each large collection."""
@@ -36,3 +24,16 @@ class Summary:
             by_reason[reason] += count
         listed = [f"read {sum(self.listed):,} unchanged resources from listings."] if any(self.listed) else []
         return listed + [f"read {count:,} resources one by one: {why}." for why, count in by_reason.items()]
+
+
+@dataclass(frozen=True)
+class RefreshOptions:
+    """The plan that is being refreshed."""
+
+    # Only a guess at what the engine will ask for: a wrong state costs time, and changes no answer.
+    pull_state: "Callable[[], State]"
+    version: Version | None
+    parallelism: int
+    # Whether the engine may leave a part of the state unread.
+    is_targeted: bool
+    summary: Summary = field(default_factory=Summary)

@@ -10,7 +10,7 @@ from functools import partial
 from trueplan.model.context import NotCheckedError
 from trueplan.protocol.pool import Provider
 from trueplan.refresh.listings import Listings
-from trueplan.refresh.options import RefreshOptions, Summary
+from trueplan.refresh.options import RefreshOptions
 from trueplan.refresh.schedule import schedule_for
 from trueplan.refresh.stored import Answer, Key, Stored
 from trueplan.refresh.threads import in_background
@@ -35,11 +35,10 @@ class _Job:
 
 
 class ReadAhead:
-    """The engine never waits for a job that has not begun: it reads a single itself, and starts a collection."""
+    """If the engine asks before a job has begun, it reads a single itself, or starts a collection."""
 
-    def __init__(self, stored: Mapping[Key, Stored], options: RefreshOptions, summary: Summary) -> None:
+    def __init__(self, stored: Mapping[Key, Stored], options: RefreshOptions) -> None:
         self._options = options
-        self._summary = summary
         self._blocks = {key: each.provider for key, each in stored.items()}
         # The resources of each provider block whose configuration the engine has not used yet.
         self._unscheduled: dict[str, list[Stored]] = defaultdict(list)
@@ -54,7 +53,7 @@ class ReadAhead:
         self._singles = 0
 
     def notice(self, reads: Mapping[Key, Provider]) -> None:
-        """Take note that the engine has asked for these. That also tells which provider serves their block."""
+        """Note that the engine has asked for these. That also tells which provider serves their block."""
         with self._lock:
             for key, provider in reads.items():
                 if resources := self._unscheduled.pop(self._blocks.get(key, ""), None):
@@ -134,9 +133,9 @@ class ReadAhead:
         try:
             answers = listings.read(members)
         except NotCheckedError as error:
-            self._summary.unlisted.append((len(members), str(error)))
+            self._options.summary.unlisted.append((len(members), str(error)))
             raise
-        self._summary.listed.append(sum(answer.is_unchanged for answer in answers.values()))
+        self._options.summary.listed.append(sum(answer.is_unchanged for answer in answers.values()))
         return answers
 
 

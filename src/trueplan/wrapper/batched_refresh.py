@@ -4,8 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from trueplan.engine.arguments import VARIABLE_FLAGS
-from trueplan.refresh.interceptor import BatchedRefresh
-from trueplan.refresh.options import RefreshOptions, Summary
+from trueplan.refresh.options import RefreshOptions
 from trueplan.wrapper.runner import Runner
 
 if TYPE_CHECKING:
@@ -15,12 +14,14 @@ _PARALLELISM = 10  # The engine's default.
 _TARGETING = ("target", "target-file", "exclude", "exclude-file", "minimal-refresh")
 
 
-def batched_refresh(runner: Runner, summary: Summary) -> BatchedRefresh:
-    invocation = runner.invocation
+def refresh_options(runner: Runner) -> RefreshOptions | None:
+    """None if batched refresh is off."""
+    invocation, settings = runner.invocation, runner.settings
+    if not settings.batched_refresh or settings.report_only:
+        return None
     given = invocation.value("parallelism") or ""
     parallelism = min(int(given), _PARALLELISM) if given.isdecimal() else _PARALLELISM
-    options = RefreshOptions(partial(_state, runner), runner.version, parallelism, invocation.has(*_TARGETING))
-    return BatchedRefresh(options, summary)
+    return RefreshOptions(partial(_state, runner), runner.version, parallelism, invocation.has(*_TARGETING))
 
 
 def _state(runner: Runner) -> "State":
@@ -28,5 +29,5 @@ def _state(runner: Runner) -> "State":
 
     # `InputVariables.for_show` may run the engine through the runner, which is busy with the plan.
     flags = runner.invocation.only(*VARIABLE_FLAGS) if runner.engine.is_tofu else []
-    variables = flags, runner.extra_environment
-    return Storage(runner.engine.path, runner.invocation, runner.supervisor.folder / "plan", lambda: variables).current()
+    variables, plan_file = (flags, runner.extra_environment), runner.supervisor.folder / "plan"
+    return Storage(runner.engine.path, runner.invocation, plan_file, lambda: variables).current()

@@ -13,6 +13,7 @@ from trueplan.hcl.modules import data_directory
 from trueplan.model.plan import Plan
 from trueplan.rules import load_rules
 from trueplan.wrapper import saved
+from trueplan.wrapper.batched_refresh import refresh_options
 from trueplan.wrapper.corrected_run import FirstPlan
 from trueplan.wrapper.input_variables import InputVariables
 from trueplan.wrapper.outcome import Outcome, tell
@@ -129,7 +130,10 @@ class _ReviewedCommand:
         arguments = ["plan", "-detailed-exitcode", f"-out={self._file}", *flags]
         run = runner.corrected(replaces=replaces)
         run.on_change = self.rehearsing.offer
+        run.refresh = refresh_options(runner)
         code, journal = runner.run(arguments, run, hints=False), run.journal
+        for sentence in run.refresh.summary.sentences() if run.refresh else ():
+            tell(sentence)
         if code not in (_NO_CHANGES, _CHANGES):
             if findings := self._reviewer.explain_failure(FirstPlan(run, flags)):
                 outcome.tell_findings(findings)

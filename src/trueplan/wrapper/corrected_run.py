@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from trueplan.hooks.options import RelayOptions
+from trueplan.refresh.options import RefreshOptions
 from trueplan.rules import load_rules
 
 if TYPE_CHECKING:
@@ -26,6 +27,8 @@ class CorrectedRun:
     on_change: "Callable[[PlanningCall], None] | None" = None
     # Whether a link answers from a recording, so that a provider may not be needed.
     is_replay: bool = False
+    # If it is set, the run's refresh is batched.
+    refresh: RefreshOptions | None = None
 
     @cached_property
     def recorder(self) -> "Recorder | None":
@@ -40,10 +43,12 @@ class CorrectedRun:
         return PlanJournal()
 
     def interceptors(self) -> "list[Interceptor]":
+        from trueplan.refresh.interceptor import BatchedRefresh
         from trueplan.relay.corrections import corrections
 
         rules = corrections(load_rules(), self.options, self.journal)
-        return [*self.outer, *rules, *filter(None, [self.recorder]), *self.inner]
+        batched = [BatchedRefresh(self.refresh)] if self.refresh else []
+        return [*self.outer, *rules, *filter(None, [self.recorder]), *self.inner, *batched]
 
 
 class FirstPlan(NamedTuple):

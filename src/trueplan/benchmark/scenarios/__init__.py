@@ -3,4 +3,9 @@
 from trueplan.benchmark.scenario import Scenario
 from trueplan.benchmark.scenarios import check, refresh, unclash, wrapper
 
-SCENARIOS: tuple[Scenario, ...] = (*wrapper.SCENARIOS, *refresh.SCENARIOS, *check.SCENARIOS, *unclash.SCENARIOS)
+SCENARIOS: tuple[Scenario, ...] = (
+    *wrapper.SCENARIOS,
+    *refresh.SCENARIOS,
+    *check.SCENARIOS,
+    *unclash.SCENARIOS,
+)

@@ -1,4 +1,4 @@
-"""A plan with batched refresh beside stock's, at Azure's recorded latency and documented limit, and without."""
+"""Batched refresh beside stock's plan, at Azure's recorded latency and documented limit, and without."""
 
 import statistics
 from collections.abc import Callable, Iterator
@@ -37,7 +37,9 @@ class Refresh(Scenario):
             sides = [each.adding(*PLAN) for each in prepare(self.stack(self.size), engine, scratch, sandbox)]
             sandbox.set_page_size(_PAGE_SIZE)
             turns = [[self._run(each, sandbox) for each in sides] for _ in range(self.runs)]
-        stock, ours = (_Run(*map(statistics.median, zip(*runs, strict=True))) for runs in zip(*turns, strict=True))
+        stock, ours = (
+            _Run(*map(statistics.median, zip(*runs, strict=True))) for runs in zip(*turns, strict=True)
+        )
         yield [
             *(self.name, str(self.runs)),
             *(f"{stock.wall:.1f} s", f"{ours.wall:.1f} s", f"{ours.wall / stock.wall:.2f}"),
