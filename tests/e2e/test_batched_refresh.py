@@ -1,4 +1,4 @@
-"""A plan with batched refresh is the stock engine's, whatever has drifted and whatever is wrong with a listing."""
+"""A plan with batched refresh is the stock engine's, with drift and with faulty listings."""
 
 import json
 import random
@@ -17,13 +17,16 @@ GROUP = f"/subscriptions/{SUBSCRIPTION}/resourceGroups/benchmark"
 NETWORK = f"{GROUP}/providers/Microsoft.Network"
 HUB, SPOKE = f"{NETWORK}/virtualNetworks/hub", f"{NETWORK}/virtualNetworks/spoke"
 PRIVATE = f"{NETWORK}/privateDnsZones/private.example"
-READER = f"/subscriptions/{SUBSCRIPTION}/providers/Microsoft.Authorization/roleDefinitions/acdd72a7-3385-48ef-bd42-f606fba81ae7"  # fmt: skip # noqa: E501
+ROLES = f"/subscriptions/{SUBSCRIPTION}/providers/Microsoft.Authorization/roleDefinitions"
+READER = f"{ROLES}/acdd72a7-3385-48ef-bd42-f606fba81ae7"
 PRINCIPAL = "00000000-0000-4000-8000-000000000007"
 NAMED = {"name": "item-${count.index}-x", "resource_group_name": "benchmark"}
 RULE = {"access": "Allow", "direction": "Inbound", "protocol": "Tcp", "priority": "${2000 + count.index}"}
 RULE |= {
     f"{end}_{part}": "*" for end in ("source", "destination") for part in ("port_range", "address_prefix")
 }
+# The copies of the role assignment differ only in their names.
+ALIKE_ASSIGNMENTS = {"TRUEPLAN_DISABLE": "already-exists"}
 FAULTS = ("forbidden", "failed-page", "partial", "stale", "stale-since-apply", "lacks-field")
 
 
@@ -158,7 +161,7 @@ def spoil_listings(ws: Workspace, sandbox: Sandbox) -> None:
 def planned(command, sandbox, *arguments):
     """The text of a plan, the refreshed state that it holds, what was said beside it, and its GETs."""
     sandbox.clear_log()
-    run = command("plan", "-no-color", "-out=tfplan", *arguments)
+    run = command("plan", "-no-color", "-out=tfplan", *arguments, env=ALIKE_ASSIGNMENTS)
     with zipfile.ZipFile(command.workspace.directory / "tfplan") as plan:
         state = json.loads(plan.read("tfstate"))["resources"]
     text = re.sub(r".*: Refreshing state\.\.\..*\n", "", run.stdout).partition("───")[0].strip()

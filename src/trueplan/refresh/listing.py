@@ -11,9 +11,12 @@ from trueplan.model.context import NotCheckedError
 from trueplan.refresh.threads import in_parallel
 from trueplan.rehearsal.source import Reply, Source
 
-_SECONDS = 60
+_SECONDS = 120
 _LEAST_SAMPLE = 3
-_MEMBERS_FOR_ONE_MORE = 300
+_MEMBERS_FOR_ONE_MORE_GET = 300
+# Pages come one after another. If the state has little of a collection, single reads are quicker.
+_LEAST_PAGES = 5
+_MEMBERS_FOR_ONE_MORE_PAGE = 10
 # Without it, the listing also has the assignments of everything below the scope.
 _FILTERS = {"roleassignments": {"$filter": "atScope()"}}
 
@@ -30,13 +33,14 @@ def checked_listing(source: Source, ids: Sequence[str], api_version: str) -> dic
     """The items of the collection that has these resources, by ID in lower case. Raises NotCheckedError."""
     path = ids[0].rpartition("/")[0]
     query = {"api-version": api_version}
-    sample = random.sample(ids, min(len(ids), _LEAST_SAMPLE + len(ids) // _MEMBERS_FOR_ONE_MORE))
+    sample = random.sample(ids, min(len(ids), _LEAST_SAMPLE + len(ids) // _MEMBERS_FOR_ONE_MORE_GET))
     reads = [
         (path, query | _FILTERS.get(fold(path).rpartition("/")[2], {})),
         *((each, query) for each in sample),
     ]
+    pages = _LEAST_PAGES + len(ids) // _MEMBERS_FOR_ONE_MORE_PAGE
     listing, *replies = Deadline(_SECONDS).run(
-        lambda: in_parallel(lambda read: source.read("GET", *read), reads, len(reads))
+        lambda: in_parallel(lambda read: source.read("GET", *read, most_pages=pages), reads, len(reads))
     )
     items = _items(listing)
     for resource_id, reply in zip(sample, replies, strict=True):

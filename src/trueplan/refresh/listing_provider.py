@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from trueplan.azure.listing import MAX_PAGES
 from trueplan.model.context import NotCheckedError
 from trueplan.model.provider import Version
 from trueplan.protocol.messages import ReadRequest
@@ -59,6 +60,8 @@ class _InTurns:
     source: Source
     turns: threading.Semaphore
 
-    def read(self, method: str, path: str, query: Mapping[str, str], body: Any = None) -> Reply:
+    def read(
+        self, method: str, path: str, query: Mapping[str, str], body: Any = None, most_pages: int = MAX_PAGES
+    ) -> Reply:
         with self.turns:
-            return self.source.read(method, path, query, body)
+            return self.source.read(method, path, query, body, most_pages)

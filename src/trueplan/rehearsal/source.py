@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
+from trueplan.azure.listing import MAX_PAGES
+
 
 class Reply(NamedTuple):
     status: int  # A success, or 404.
@@ -13,7 +15,9 @@ class Reply(NamedTuple):
 class Source(Protocol):
     """Resource Manager as one provider configuration sees it. Many threads call it at once."""
 
-    def read(self, method: str, path: str, query: Mapping[str, str], body: Any = None) -> Reply:
+    def read(
+        self, method: str, path: str, query: Mapping[str, str], body: Any = None, most_pages: int = MAX_PAGES
+    ) -> Reply:
         """The reply to a request that changes nothing. Raises NotCheckedError if there is none."""
 
 

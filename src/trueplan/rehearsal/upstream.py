@@ -66,25 +66,27 @@ class Upstream:
         self._headers = {"Authorization": f"Bearer {token}"}
         self._web = web
 
-    def read(self, method: str, path: str, query: Mapping[str, str], body: Any = None) -> Reply:
+    def read(
+        self, method: str, path: str, query: Mapping[str, str], body: Any = None, most_pages: int = MAX_PAGES
+    ) -> Reply:
         if not may_send(method, path):
             raise NotCheckedError(f"trueplan sends no such {method} to Azure")
         url = f"{self._url}{quote(path, safe='/@;=:')}?{urlencode(query, quote_via=quote)}"
         first = self._web.request("Azure", method, url, self._headers, body=body, expected=_ANSWERS)
         if method == "GET" and first.status_code == 200 and b'"nextLink"' in first.content:
-            return Reply(200, self._with_later_pages(url, first.content))
+            return Reply(200, self._with_later_pages(url, first.content, most_pages))
         return Reply(first.status_code, first.content)
 
-    def _with_later_pages(self, url: str, content: bytes) -> bytes:
+    def _with_later_pages(self, url: str, content: bytes, most_pages: int) -> bytes:
         listing = page = msgspec.json.decode(content)
-        for _ in range(MAX_PAGES):
+        for _ in range(most_pages):
             if not (link := page.pop("nextLink", None)):
                 return msgspec.json.encode(listing)
             if origin(url := urljoin(url, link)) != origin(self._url):
                 raise NotCheckedError("the next page is on another host, which must not get the token")
             page = self._web.json("Azure", url, self._headers)
             listing["value"] += page["value"]
-        raise NotCheckedError(f"a listing has more than {MAX_PAGES} pages")
+        raise NotCheckedError(f"a listing has more than {most_pages} pages")
 
 
 class _ForEachRequest(Deadline):
