@@ -13,7 +13,7 @@ from typing import Any, TypeVar, get_args
 from trueplan.errors import UserError
 from trueplan.model.settings import Keep, Level, Settings, Waiver, matches
 from trueplan.rules import rule_names
-from trueplan.stacks import stack_folder
+from trueplan.stacks import repository_top, stack_folder, stack_name
 
 FILE_NAME = ".trueplan.toml"
 FORMAT_VERSION = 1
@@ -40,7 +40,7 @@ def find_settings_file(start: Path) -> Path | None:
 def load_settings(start: Path) -> Settings:
     """The nearest settings file at or above a folder, overridden by the environment."""
     path = find_settings_file(start)
-    settings = _for_stack(_File(path).read(), path, start) if path else Settings()
+    settings = _for_stack(_File(path).read(), path, start) if path else _defaults(start)
     levels = dict(settings.levels)
     for name in os.environ.get("TRUEPLAN_DISABLE", "").replace(",", " ").split():
         if name != "all" and name not in rule_names():
@@ -66,12 +66,16 @@ def _switch(variable: str, *, default: bool) -> bool:
     return _SWITCHES.get(value, default)
 
 
+def _defaults(start: Path) -> Settings:
+    return Settings(stack=stack_name(start) if repository_top(stack_folder(start)) else ".")
+
+
 def _for_stack(settings: Settings, path: Path, start: Path) -> Settings:
     # Terragrunt copies a stack's own settings file into its cache along with the rest.
     stack = stack_folder(start).relative_to(stack_folder(path.parent)).as_posix()
     in_force = [each for each in settings.waivers if matches(each.stack, stack) and not each.has_expired()]
     idle = tuple(each for each in settings.waivers if each not in in_force)
-    return replace(settings, stack=stack, waivers=tuple(in_force), idle_waivers=idle)
+    return replace(settings, stack=stack, has_file=True, waivers=tuple(in_force), idle_waivers=idle)
 
 
 def suggest(given: str, valid: Iterable[str]) -> str:

@@ -1,6 +1,7 @@
 """`check` over many stacks: plans, the reports of wrapped runs, and root modules with neither."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -150,6 +151,16 @@ def test_a_waiver_holds_for_its_stacks_until_its_last_day(keys, dev, prod, note)
     assert check()[1] == [("dev", dev), ("prod", prod)]
     notes = json.loads(Path("merged.json").read_text())["notes"]
     assert [note in each for each in notes] == ([True] if note else [])
+
+
+def test_the_waiver_that_an_error_offers_silences_no_other_stack():
+    for stack in ("dev", "prod"):
+        write(f"stacks/{stack}/plan.json", lost_scope_map())
+    check()
+    remedy = json.loads(Path("merged.json").read_text())["findings"][0]["remedy"]
+    assert ".trueplan.toml at the top of the repository" in remedy
+    write(".trueplan.toml", "\n".join(["[[waiver]]", *re.findall(r'\w+ = "[^"]*"', remedy), 'reason = "r"']))
+    assert check() == (2, [("dev", "accepted"), ("prod", "rejected")])
 
 
 @pytest.mark.parametrize("key", ['expires = "01/02/2030"', "expires = true", 'stack = "../x"', "stack = 1"])

@@ -58,6 +58,8 @@ class Settings:
     batched_refresh: bool = True
     # The root module's folder, from the folder of the settings file.
     stack: str = field(default=".", compare=False)
+    # Without a file, `stack` is from the top of the repository.
+    has_file: bool = field(default=False, compare=False)
     # The file's other waivers: those that have expired, and those for other stacks.
     idle_waivers: tuple[Waiver, ...] = ()
 

@@ -68,8 +68,9 @@ def as_chosen(finding: Finding, settings: Settings) -> Finding:
     if severity is not Severity.ERROR:
         return replace(finding, severity=severity)
     stack = "" if settings.stack == "." else f", stack = {toml_string(settings.stack)}"
+    where = " at the top of the repository" if stack and not settings.has_file else ""
     waive = (
-        f'To waive it, add to .trueplan.toml a [[waiver]] with rule = "{finding.rule}", '
+        f'To waive it, add to .trueplan.toml{where} a [[waiver]] with rule = "{finding.rule}", '
         f"address = {toml_string(finding.address or '*')}{stack} and a reason."
     )
     return replace(finding, severity=severity, remedy=f"{finding.remedy} {waive}".strip())
