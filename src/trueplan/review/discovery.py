@@ -53,7 +53,11 @@ def _search(root: str) -> Iterator[Candidate]:
             path, folded = Path(folder, name), name.lower()
             if folded.endswith((*_CONFIGURATION, ".tfvars.json")) or _is_our_output(path):
                 continue
-            if _NAMED_AS_PLAN.fullmatch(folded) or _NAMED_AS_REPORT.fullmatch(folded) or _is_binary_plan(path):
+            if (
+                _NAMED_AS_PLAN.fullmatch(folded)
+                or _NAMED_AS_REPORT.fullmatch(folded)
+                or _is_binary_plan(path)
+            ):
                 yield Candidate(str(path))
             elif folded.endswith(".json"):
                 yield Candidate(str(path), required=False)
