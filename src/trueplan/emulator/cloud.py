@@ -39,6 +39,8 @@ class Cloud:
         self.behaviour_for: Callable[[str], Behaviour] = behaviour_for
         self.namespaces = Namespaces()
         self.policies: list[Callable[[Json], None]] = []
+        # The path of the first write, by the ID that was answered.
+        self.written_as: dict[str, str] = {}
         self.results: list[Any] = []  # What each POST answered, for clients that poll its operation.
         self.page_size = 1000
 

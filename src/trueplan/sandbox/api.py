@@ -111,9 +111,10 @@ class Sandbox:
             self._cloud.store.remove(resource_id)
 
     def ids(self, scope: str = "") -> list[str]:
-        """The ID of every object below a scope."""
+        """The ID of every object below a scope, spelled as it was written."""
         with self._guard:
-            return [each["id"] for each in self._cloud.store.below(scope)]
+            ids = [each["id"] for each in self._cloud.store.below(scope)]
+            return [self._cloud.written_as.get(each, each) for each in ids]
 
     def add_lock(self, scope: str, level: str = "CanNotDelete", name: str = "lock") -> str:
         return self.seed(lock_id(scope, name), {"properties": {"level": level}})

@@ -139,8 +139,11 @@ def test_the_whole_group_is_killed(ws, held, temporary):
 
 
 def test_the_provider_crashes(workspace, sandbox):
-    """It does so on reading a workflow whose parameters are null, which the sandbox returns as sent."""
+    """It does so on reading a workflow whose parameters are null."""
     sandbox.seed_group("rg")
+    sandbox.add_policy(
+        "Microsoft.Logic/workflows", lambda each: each["properties"]["definition"].update(parameters=None)
+    )
     ws = workspace(identity("first") + workflow(f"depends_on = [{FIRST}]"))
     panic = "panic: interface conversion"
     assert panic in ws.stock(*APPLY, "-state=stock.tfstate", code=1).stderr
