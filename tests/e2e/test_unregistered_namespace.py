@@ -66,3 +66,48 @@ def test_warns_for_the_subscription_in_which_nothing_registers_it(workspace, san
     assert not sandbox.writes
 
     assert "unregistered-namespace" not in ws.trueplan("plan", "-var=register=true").text
+
+
+RESTRICTED = """
+variable "cache" { default = false }
+
+resource "azurerm_resource_group" "app" {
+  name     = "app"
+  location = "westeurope"
+}
+resource "azurerm_route_table" "app" {
+  name                = "routes"
+  resource_group_name = azurerm_resource_group.app.name
+  location            = "westeurope"
+  tags                = { group = azurerm_resource_group.app.id }
+}
+resource "azurerm_container_registry" "cache" {
+  count               = var.cache ? 1 : 0
+  name                = "restrictedcache"
+  resource_group_name = azurerm_resource_group.app.name
+  location            = "westeurope"
+  sku                 = "Basic"
+}
+"""
+
+
+def test_a_forbidden_registration_stops_only_a_plan_that_needs_the_namespace(workspace, sandbox):
+    for namespace in ("Microsoft.Kusto", "Microsoft.ContainerRegistry"):
+        sandbox.set_registered(namespace, False)
+    sandbox.fail("POST", "/register$", 403)
+    ws = workspace(RESTRICTED, rehearsal=True)
+    assert "necessary permissions to register" in ws.stock("plan", code=1).text
+
+    run = ws.trueplan("apply", "-auto-approve")
+    assert run.text.count("went on without Microsoft.ContainerRegistry, Microsoft.Kusto") == 1
+    assert "rehearsed all 2 changes" in run.text
+    assert set(ws.resources()) == {"azurerm_resource_group.app", "azurerm_route_table.app"}
+
+    ws.env["TRUEPLAN_REHEARSAL_SECONDS"] = "0"
+    run = ws.trueplan("apply", "-auto-approve", "-var=cache=true", code=1)
+    assert "az provider register --namespace Microsoft.ContainerRegistry" in run.text
+    assert "Nothing was applied" in run.text
+
+    sandbox.set_registered("Microsoft.ContainerRegistry", True)
+    ws.trueplan("apply", "-auto-approve", "-var=cache=true")
+    assert "azurerm_container_registry.cache[0]" in ws.resources()

@@ -2,10 +2,14 @@ import pytest
 
 from tests.support.locked import AWAY, GROUP, HOME, NETWORK, FakeAzure, created, deleted, planned
 from tests.support.reviewed import review_context
+from trueplan.hooks.journal import PlanJournal
 from trueplan.model.change import Action
 from trueplan.model.plan import Plan
 from trueplan.model.provider import ProviderConfig
 from trueplan.model.values import UNKNOWN
+from trueplan.protocol import codec, methods
+from trueplan.protocol.interceptor import Call
+from trueplan.protocol.messages import ERROR, ConfigureRequest, ConfigureResponse, add_diagnostic
 from trueplan.rules.unregistered_namespace import UnregisteredNamespace
 
 ENVIRONMENT = created("container_app_environment")
@@ -95,3 +99,57 @@ def test_a_failed_read_is_one_note():
         "note",
         "Namespace registrations were not checked: Azure answered 500.",
     )
+
+
+FORBIDDEN = 'registering resource provider "Microsoft.App": unexpected status 403 (403 Forbidden)'
+OLDER = "Cannot register provider Microsoft.App with Azure Resource Manager: StatusCode=403"
+BUSY = 'registering resource provider "Microsoft.Web": unexpected status 500'
+
+
+def configured(error, values):
+    """The configurations that the provider got, whether the last one failed, and the journal."""
+    sent, journal = [], PlanJournal()
+
+    def provider(data):
+        sent.append(codec.decode(ConfigureRequest.FromString(data).config))
+        response = ConfigureResponse()
+        if len(sent) == 1:
+            add_diagnostic(response, ERROR, error, "")
+        return response.SerializeToString()
+
+    call = Call(methods.CONFIGURE, ConfigureRequest(config=codec.encoded(values)).SerializeToString())
+    [interceptor] = UnregisteredNamespace().interceptors(journal)
+    return sent, bool(interceptor.intercept(call, provider)), journal
+
+
+@pytest.mark.parametrize(("error", "off"), [(FORBIDDEN, NONE), (OLDER, {"skip_provider_registration": True})])
+def test_a_forbidden_registration_is_left_out_and_nothing_else_changes(error, off):
+    values = {"client_id": "me", **dict.fromkeys(off)}
+    sent, has_failed, journal = configured(error, values)
+    assert (sent, has_failed) == ([values, values | off], False)
+    assert journal.forbidden_namespaces == {"microsoft.app"}
+    assert [each.needs_relay for each in journal.corrections] == [True]
+
+
+@pytest.mark.parametrize("error", [BUSY, f"{FORBIDDEN}\n{BUSY}", "listing Resource Providers: status 403"])
+def test_any_other_failure_to_configure_stays(error):
+    sent, has_failed, journal = configured(error, {})
+    assert (len(sent), has_failed, journal.corrections) == (1, True, {})
+
+
+@pytest.mark.parametrize(
+    ("change", "azure", "expected"),
+    [
+        (ENVIRONMENT, lacking(), ["error"]),
+        (ENVIRONMENT, FakeAzure(failure="403"), ["error"]),
+        (planned(REGISTRATION, Action.CREATE, after={"name": "Microsoft.App"}), lacking(), ["error"]),
+        # It was another provider's subscription that lacked it.
+        (ENVIRONMENT, lacking(state="Registered"), []),
+        (created("route_table"), lacking(), []),
+    ],
+)
+def test_only_what_needs_a_forbidden_namespace_is_stopped(change, azure, expected):
+    journal = PlanJournal(forbidden_namespaces={"microsoft.app"})
+    context = review_context(provider_version=(4, 74, 0), azure=azure, environment={}, journal=journal)
+    found = UnregisteredNamespace().review(Plan([change], {"": ProviderConfig(NONE)}), context)
+    assert [each.severity for each in found] == expected

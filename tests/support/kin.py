@@ -109,6 +109,8 @@ UNGUARDED = features(resource_group__prevent_deletion_if_contains_resources=Fals
 
 
 class JournalView:
+    forbidden_namespaces = frozenset()
+
     def __init__(self, asked):
         self._asked = set(asked)
 

@@ -39,6 +39,8 @@ class PlanJournal:
     records: dict[Key, Values] = field(default_factory=dict)
     # Records that are out of date although their resource does not change.
     rewritten: dict[Key, Values] = field(default_factory=dict)
+    # In lower case, those that Azure did not let a provider register.
+    forbidden_namespaces: set[str] = field(default_factory=set)
     _seen: dict[ProviderConfig, SeenResources] = field(default_factory=lambda: defaultdict(SeenResources))
     _lock: threading.Lock = field(default_factory=threading.Lock)
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 from trueplan.model.change import Change
+from trueplan.model.deferred import ReadDataSources
 from trueplan.model.plan import Plan
 from trueplan.model.provider import ProviderConfig, Version
 from trueplan.model.rehearsal import Rehearsal
@@ -60,6 +62,8 @@ class AzureReader(Protocol):
 class JournalView(Protocol):
     """What the relay saw while the engine made this plan."""
 
+    forbidden_namespaces: set[str]
+
     def provider_for(self, change: Change) -> ProviderConfig | None:
         """The provider configuration that served a resource."""
 
@@ -92,6 +96,10 @@ class Context:
     environment: Mapping[str, str] | None = field(default=None, repr=False)
     # None if the plan was not rehearsed at all.
     rehearsal: Rehearsal | None = None
+    # The folder from which the plan has just been made. None if it was made earlier or elsewhere.
+    root_module: Path | None = None
+    is_tofu: bool = False
+    read_data_sources: ReadDataSources | None = None
 
     _shared: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 

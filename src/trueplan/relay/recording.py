@@ -7,10 +7,10 @@ from typing import NamedTuple
 from trueplan.model.provider import ProviderConfig
 from trueplan.protocol import methods
 from trueplan.protocol.interceptor import Call, Interceptor, Proceed
-from trueplan.protocol.messages import PlanRequest, PlanResponse
+from trueplan.protocol.messages import ConfigureResponse, PlanRequest, PlanResponse, error_text
 from trueplan.protocol.pool import Provider
 
-_REPEATABLE = (methods.STATELESS | methods.OF_RESOURCES) - {methods.APPLY}
+_REPEATABLE = (methods.STATELESS | methods.OF_RESOURCES) - {methods.APPLY} | {methods.CONFIGURE}
 
 
 class PlanningCall(NamedTuple):
@@ -61,9 +61,12 @@ class Replay(Interceptor):
 
     def intercept(self, call: Call, proceed: Proceed) -> bytes:
         recorded = self._recorder.response_to(call)
+        # Only a refusal can be repeated, and must be: a rule may answer it with another configuration.
+        if call.method == methods.CONFIGURE and not error_text(ConfigureResponse.FromString(recorded or b"")):
+            recorded = None
         return proceed(call.request) if recorded is None else recorded
 
 
 def _key(call: Call) -> tuple[str, bytes, bytes]:
-    configuration = b"" if call.method in methods.STATELESS else call.provider.configure_request
+    configuration = call.provider.configure_request if call.method in methods.OF_RESOURCES else b""
     return call.method, configuration, hashlib.sha256(call.request).digest()

@@ -8,6 +8,7 @@ import re
 import threading
 from typing import TYPE_CHECKING
 
+from trueplan.analysis.registration import without_registration
 from trueplan.catalog.registration import REGISTRATION_TYPE
 from trueplan.errors import UserError
 from trueplan.hooks.calls import change_of
@@ -154,7 +155,7 @@ class Registrar(Interceptor):
         with self._lock:
             if provider not in self._manual:
                 try:
-                    values = _without_registration(provider.config.values or {})
+                    values = without_registration(provider.config.values or {})
                     self._manual[provider] = provider.start_another(values)
                 except ConfigureError:
                     return None
@@ -162,15 +163,3 @@ class Registrar(Interceptor):
 
     def _note(self, state: Values | None, what: str) -> None:
         self._journal.note(Correction(self._rule, REGISTRATION_TYPE, str((state or {}).get("id")), what))
-
-
-def _without_registration(config: Values) -> Values:
-    if "resource_provider_registrations" not in config:
-        return {**config, "skip_provider_registration": True}
-    # The provider refuses the old switch beside a mode, also when it comes from the environment.
-    off = {
-        "resource_provider_registrations": "none",
-        "resource_providers_to_register": None,
-        "skip_provider_registration": False,
-    }
-    return {name: off.get(name, value) for name, value in config.items()}
