@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from trueplan.analysis.planned import deletions_in as deletions_in
 from trueplan.analysis.replace_paths import avoids_replacement, forces
 from trueplan.hooks.calls import ApplyCall
+from trueplan.hooks.journal import PlanJournal
 from trueplan.hooks.rule import EditContext, Fixer, ReviewContext, Rule
 from trueplan.model.change import Action, Change
 from trueplan.model.context import Context as Context
@@ -12,9 +13,11 @@ from trueplan.model.edits import Edit
 from trueplan.model.finding import Finding, Respelled, Severity
 from trueplan.model.plan import Plan
 from trueplan.model.values import Values, dotted, get
+from trueplan.protocol.interceptor import Interceptor
 from trueplan.rules.id_spelling.coverage import coverage_text
 from trueplan.rules.id_spelling.fix import Spellings
 from trueplan.rules.id_spelling.keywords import restore_stored_keywords, use_configured_keywords
+from trueplan.rules.id_spelling.rejected import RejectedIds
 from trueplan.rules.id_spelling.respelling import respellings
 from trueplan.source_edits.resources import Resources
 
@@ -32,6 +35,9 @@ class IdSpelling(Rule):
     covers letter case, a trailing slash, resource group names, and a role definition with or without its
     scope, at any depth. Other strings, map values, case-sensitive names such as Cosmos DB containers, and
     IDs whose target is being replaced are left alone.
+
+    When the provider rejects an ID for its letter case, as with `resourcegroups` from the portal, trueplan
+    adds the accepted spelling to the error.
     """
 
     name = "id-spelling"
@@ -46,6 +52,9 @@ class IdSpelling(Rule):
 
     def after_apply(self, call: ApplyCall) -> None:
         restore_stored_keywords(call, call.kept.get(self.name, []))
+
+    def interceptors(self, journal: PlanJournal) -> Iterable[Interceptor]:
+        return [RejectedIds(self.name)]
 
     def fixer(self, resources: Resources, findings: list[Finding], *, uncertain: bool) -> Fixer:
         return Spellings(resources, findings).edits
