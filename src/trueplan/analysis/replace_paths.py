@@ -14,19 +14,20 @@ def avoids_replacement(change: Change, edits: list[Edit]) -> Verdict:
     # Plans from before Terraform 1.1 may not say what forces a replacement.
     if not change.replace_paths:
         return Doubt(("what forces the replacement",))
-    paths = _forcing_paths(change)
+    paths = forcing_paths(change)
     if not paths or not all(any(_overlap(edit.path, path) for edit in edits) for path in paths):
         return False
     after = edited(change.after or {}, edits)
-    return every(_same(get(change.before, path), get(after, path)) for path in paths)
+    return every(stays(get(change.before, path), get(after, path)) for path in paths)
 
 
 def forces(change: Change, path: Path) -> bool:
     """Whether a path lies in, or around, one that the plan blames for a replacement."""
-    return any(_overlap(path, each) for each in _forcing_paths(change))
+    return any(_overlap(path, each) for each in forcing_paths(change))
 
 
-def _forcing_paths(change: Change) -> list[Path]:
+def forcing_paths(change: Change) -> list[Path]:
+    """The attributes that the plan blames for a replacement."""
     # A path into a set, or past the end of a list, leads nowhere, so its whole attribute counts.
     return [
         path[:1] if get(change.before, path) is None and get(change.after, path) is None else path
@@ -39,7 +40,8 @@ def _overlap(first: Path, second: Path) -> bool:
     return first[: len(second)] == second[: len(first)]
 
 
-def _same(stored: Any, planned: Any) -> Verdict:
+def stays(stored: Any, planned: Any) -> Verdict:
+    """Whether a forcing attribute keeps its value."""
     # In the plan of a replacement, what the provider computes looks like a reference that is not known yet.
     in_any_order = differs(stored, planned)
     if in_any_order is False and differs(stored, planned, sets=()):

@@ -25,37 +25,37 @@ class Span(NamedTuple):
 class Expression:
     """An expression's syntax tree."""
 
-    __slots__ = ("_node",)
+    __slots__ = ("node",)
 
     def __init__(self, node: Node) -> None:
-        self._node = node
+        self.node = node
 
     @property
     def span(self) -> Span:
-        return span_of(self._node)
+        return span_of(self.node)
 
     @property
     def text(self) -> str:
-        return text_of(self._node)
+        return text_of(self.node)
 
     @property
     def literal(self) -> Any:
         """The value, with UNKNOWN for each part that is not a constant."""
         try:
-            return _literal(self._node)
+            return _literal(self.node)
         except RecursionError:
             return UNKNOWN
 
     @property
     def items(self) -> "list[Expression] | None":
         """The elements, if this is a list written out in brackets."""
-        node = _unwrapped(self._node)
+        node = _unwrapped(self.node)
         return [Expression(item) for item in children(node, "expression")] if node.type == "tuple" else None
 
     @property
     def entries(self) -> "dict[str, Expression] | None":
         """The values by key, if this is an object written out in braces with constant keys."""
-        node = _unwrapped(self._node)
+        node = _unwrapped(self.node)
         if node.type != "object":
             return None
         found = {}
@@ -95,9 +95,9 @@ def _literal(wrapped: Node) -> Any:
     if node.has_error:
         return UNKNOWN
     if (items := Expression(node).items) is not None:
-        return [_literal(item._node) for item in items]
+        return [_literal(item.node) for item in items]
     if (entries := Expression(node).entries) is not None:
-        return {key: _literal(value._node) for key, value in entries.items()}
+        return {key: _literal(value.node) for key, value in entries.items()}
     # The grammar leaves white space out of a string's parts, so the text is read from the whole node.
     text = text_of(node)
     if node.type == "string_lit":

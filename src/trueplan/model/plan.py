@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from trueplan.model.change import Change
+from trueplan.model.deferred import DeferredSource, References
 from trueplan.model.provider import ProviderConfig
-from trueplan.model.values import Values
+from trueplan.model.values import Path, Values
 
 
 @dataclass(eq=False)
@@ -21,3 +22,7 @@ class Plan:
     engine_version: str = ""
     # Whether the configuration of one block leads to another. None if a local value may: plans omit those.
     refers: Callable[[str, str], bool | None] = field(default=lambda _block, _other: None, repr=False)
+    # The data sources, of every provider, that are read during the apply.
+    deferred: list[DeferredSource] = field(default_factory=list)
+    # What the argument at a path in a block refers to, through module inputs and outputs.
+    references_at: Callable[[str, Path], References] = field(default=lambda *_: References(), repr=False)

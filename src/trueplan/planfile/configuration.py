@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from trueplan.model.change import block_of
+from trueplan.model.deferred import References
 from trueplan.model.provider import ProviderConfig
-from trueplan.model.values import UNKNOWN, Values
+from trueplan.model.values import UNKNOWN, Path, Values
 from trueplan.planfile.document import (
     Configuration,
     Declaration,
@@ -30,7 +31,7 @@ class Declarations:
         self._outputs: dict[str, tuple[str, Declaration]] = {}
         self._members: dict[str, list[str]] = {}
         self._inputs: dict[str, Any] = {}
-        self._reached: dict[str, tuple[frozenset[str], bool]] = {}
+        self._reached: dict[str, References] = {}
         self._providers = configuration.provider_config or {}
         self._keys: dict[tuple[str, str], str] = {}
         self._index("", configuration.root_module or DeclaredModule())
@@ -64,19 +65,29 @@ class Declarations:
             seen |= found
         return False if is_whole else None
 
-    def _reach(self, block: str) -> tuple[frozenset[str], bool]:
-        """What a block refers to, and whether that is all."""
+    def references_at(self, block: str, path: Path) -> References:
+        """What the argument at a path refers to. `count`, `depends_on` and other arguments do not count."""
+        prefix, resource = self._resources.get(block, ("", DeclaredResource()))
+        if not (expressions := _expressions_at(decode(resource.expressions), path)):
+            return References()
+        return self._targets({(prefix, each) for each in _through_each(expressions, resource)})
+
+    def _reach(self, block: str) -> References:
         if block not in self._reached:
-            self._reached[block] = self._walk(block) if block in self._resources else (frozenset(), False)
+            self._reached[block] = self._walk(block) if block in self._resources else References()
         return self._reached[block]
 
-    def _walk(self, block: str) -> tuple[frozenset[str], bool]:
+    def _walk(self, block: str) -> References:
         prefix, resource = self._resources[block]
         pending = set(_uses(prefix, resource))
         while prefix:
             # A module call's `count`, `for_each` and `depends_on` hold for everything in it.
             call, prefix = self._calls[prefix], _outer(prefix)
             pending.update(_uses(prefix, call, arguments=False))
+        return self._targets(pending)
+
+    def _targets(self, pending: set[tuple[str, str]]) -> References:
+        """Where references lead. Each comes with the prefix of the module in which it is written."""
         found: set[str] = set()
         seen = set(pending)
         while pending:
@@ -87,14 +98,15 @@ class Declarations:
                 further = set(self._follow(prefix, reference)) - seen
                 seen |= further
                 pending |= further
-        return frozenset(found), not any(reference.startswith("local.") for _, reference in seen)
+        return References(frozenset(found), not any(reference.startswith("local.") for _, reference in seen))
 
     def _follow(self, prefix: str, reference: str) -> Iterator[tuple[str, str]]:
         kind, name, output, *_ = *reference.split("."), "", ""
         if kind == "var" and prefix in self._calls:
             if prefix not in self._inputs:
                 self._inputs[prefix] = _object(decode(self._calls[prefix].expressions))
-            yield from ((_outer(prefix), each) for each in _references(self._inputs[prefix].get(name)))
+            passed = _through_each(self._inputs[prefix].get(name), self._calls[prefix])
+            yield from ((_outer(prefix), each) for each in passed)
         elif kind == "module":
             inner = f"{prefix}module.{name}."
             if not output:
@@ -153,6 +165,25 @@ def _uses(prefix: str, declaration: Declaration, *, arguments: bool = True) -> I
     for part in filter(is_set, parts):
         yield from ((prefix, each) for each in _references(decode(part)))
     yield from ((prefix, block_of(each)) for each in declaration.depends_on or ())
+
+
+def _expressions_at(expressions: Any, path: Path) -> list[Any]:
+    """Blocks may be a set, so an index stands for any of them. A `dynamic` block has no expressions."""
+    if isinstance(expressions, list):
+        return [found for block in expressions for found in _expressions_at(block, path[1:])]
+    if not isinstance(expressions, dict):
+        return []
+    if not path or path[0] not in expressions:
+        return [expressions] if not path or expressions.keys() & {"references", "constant_value"} else []
+    return _expressions_at(expressions[path[0]], path[1:])
+
+
+def _through_each(expression: Any, declaration: Declaration) -> Iterator[str]:
+    """The references of an argument, with those of its block's `for_each` if it uses `each.value`."""
+    own = list(_references(expression))
+    yield from own
+    if any(each.startswith("each.value") for each in own):
+        yield from _references(decode(declaration.for_each_expression))
 
 
 def _references(expression: Any) -> Iterator[str]:

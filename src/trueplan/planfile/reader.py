@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Raw
 
 from trueplan.model.change import Action, Change, block_of
+from trueplan.model.deferred import DeferredSource
 from trueplan.model.plan import Plan
 from trueplan.model.values import UNKNOWN, Path, Values
 from trueplan.planfile import errors as refusals
@@ -98,6 +99,22 @@ class _Reader:
             variables={name: decode(each.value) for name, each in (self._document.variables or {}).items()},
             engine_version=self._document.terraform_version,
             refers=self._declarations.refers,
+            deferred=[
+                self._deferred(each)
+                for each in self._document.resource_changes or ()
+                if each.mode == "data" and each.change.actions == ("read",)
+            ],
+            references_at=self._declarations.references_at,
+        )
+
+    def _deferred(self, entry: ResourceChange) -> DeferredSource:
+        block, unknown = block_of(entry.address), self._mask(entry.change.after_unknown)
+        return DeferredSource(
+            entry.address,
+            entry.type,
+            _with_unknown(self._values(entry.change.after), unknown if isinstance(unknown, dict) else {}),
+            self._dependencies.of_new(block),
+            self._declarations.provider_key(block, entry.type),
         )
 
     def _planned(self, entry: ResourceChange) -> Iterator[Change]:

@@ -15,6 +15,7 @@ RULE_MODULES = [
     "trueplan.rules.id_spelling",
     "trueplan.rules.server_filled",
     "trueplan.rules.split_ownership",
+    "trueplan.rules.unknown_replacement",
     "trueplan.rules.registration_clash",
     "trueplan.rules.already_exists",
     "trueplan.rules.apply_will_fail",

@@ -25,6 +25,7 @@ from trueplan.relay.unchanged import Unchanged
 from trueplan.review.judge import judge
 from trueplan.rules import load_rules
 from trueplan.wrapper.corrected_run import CorrectedRun, FirstPlan
+from trueplan.wrapper.data_sources import read_data_sources
 from trueplan.wrapper.input_variables import InputVariables
 from trueplan.wrapper.rehearsing import Rehearsing
 from trueplan.wrapper.runner import Runner
@@ -76,6 +77,9 @@ class Reviewer:
             uncorrected=cache(partial(self._without_replacements, plan, first)) if first else None,
             at_rest=cache(partial(self._at_rest, plan, first)) if first else None,
             environment=runner.environment,
+            root_module=runner.invocation.directory if first else None,
+            is_tofu=runner.engine.is_tofu,
+            read_data_sources=partial(read_data_sources, runner.launch),
             rules=load_rules(),
         )
         if first and rehearsing and (recorder := first.run.recorder):

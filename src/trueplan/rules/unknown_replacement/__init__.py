@@ -1,0 +1,79 @@
+"""The rule `unknown-replacement`."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from trueplan.analysis.deferred_reads import DeferredReads
+from trueplan.hcl.modules import Configuration
+from trueplan.hooks.rule import Fixer, ReviewContext, Rule
+from trueplan.model.finding import Finding, Severity
+from trueplan.model.plan import Plan
+from trueplan.model.rehearsal import Rehearsal
+from trueplan.rules.unknown_replacement import wording
+from trueplan.rules.unknown_replacement.copied import Copies
+from trueplan.rules.unknown_replacement.fix import direct_references
+from trueplan.rules.unknown_replacement.rehearsed import rehearsed_stays
+from trueplan.rules.unknown_replacement.suspects import Suspect, suspects_in
+from trueplan.source_edits.resources import Resources
+
+
+class UnknownReplacement(Rule):
+    """Stops a replacement that is planned only because a deferred data source leaves a value unknown.
+
+    A data source that depends on a changing resource is not read until the apply, even if only a tag
+    changes. Its location and ID are then unknown, and the provider replaces whatever takes them, such as a
+    registry or a cluster, although they will come out as they were.
+
+    trueplan works out the value, by a rehearsal or by reading the data source. If it will not change, the
+    plan is stopped with the data source, the change that defers it, and a command that applies that change
+    first. If it may change, that is a warning, and if it will, the replacement is left alone.
+    """
+
+    name = "unknown-replacement"
+    needs_more_than_a_plan = "Whether the value of a deferred data source will change: that takes a read."
+
+    def coverage(self) -> Iterator[str]:
+        yield "Every azurerm resource type and attribute, and the data sources of every provider."
+
+    def fixer(self, resources: Resources, findings: list[Finding], *, uncertain: bool) -> Fixer:
+        return partial(direct_references, resources)
+
+    def review(self, plan: Plan, context: ReviewContext) -> Iterator[Finding]:
+        reads = context.shared(DeferredReads, plan)
+        suspects = list(suspects_in(plan, reads))
+        stays = {
+            (suspect, path): rehearsed_stays(suspect, path, reads, context.rehearsal or Rehearsal())
+            for suspect in suspects
+            for path in suspect.sources
+        }
+        if suspects and context.root_module:
+            copies = Copies(plan, context, Configuration(context.root_module, tofu=context.is_tofu), stays)
+            for suspect, path in stays:
+                suspect.sources[path] = copies.sources(suspect, path) or suspect.sources[path]
+                if stays[suspect, path] is None:
+                    stays[suspect, path] = copies.stays(suspect, path)
+        verdicts = {suspect: {stays[suspect, path] for path in suspect.sources} for suspect in suspects}
+        reported = [suspect for suspect in suspects if False not in verdicts[suspect]]
+        blocks = {suspect.change.block for suspect in reported}
+        for suspect in reported:
+            yield self._finding(suspect, reads, blocks, is_certain=verdicts[suspect] == {True})
+
+    def _finding(
+        self, suspect: Suspect, reads: DeferredReads, reported: set[str], *, is_certain: bool
+    ) -> Finding:
+        change = suspect.change
+        sources = list(dict.fromkeys(source for each in suspect.sources.values() for source in each))
+        causes = list(dict.fromkeys(cause for each in sources for cause in reads.deferred_by(each)))
+        causes = causes or reads.pending_in(change.depends_on)
+        # -target takes in what a resource depends on, and the first step must destroy none of these.
+        first = [each for each in causes if reported.isdisjoint({each.block, *each.depends_on})]
+        return Finding(
+            self.name,
+            Severity.ERROR if is_certain else Severity.WARNING,
+            change.address,
+            wording.message(suspect.sources, sources, causes, is_certain=is_certain),
+            wording.remedy(first),
+        )
+
+
+RULE = UnknownReplacement()

@@ -1,0 +1,52 @@
+"""What a rehearsal says of a forcing attribute. The engine has worked it out, whatever its expression."""
+
+from trueplan.analysis.deferred_reads import DeferredReads
+from trueplan.arm.ids import fold
+from trueplan.model.change import Action, Change
+from trueplan.model.comparison import differs
+from trueplan.model.rehearsal import Rehearsal, Status
+from trueplan.model.values import Path, get
+from trueplan.rules.unknown_replacement.suspects import Suspect, is_fixed
+
+# The hidden plan reads other providers' data sources as they are today. No update in Azure changes these.
+_UNAFFECTED = ("azuread_",)
+
+
+def rehearsed_stays(suspect: Suspect, path: Path, reads: DeferredReads, rehearsal: Rehearsal) -> bool | None:
+    """Whether the attribute will keep its value. None if the rehearsal does not settle that."""
+    change, sources = suspect.change, suspect.sources[path]
+    planned = rehearsal.of(change).planned
+    verdict = None if planned is None else suspect.keeps(path, get(planned, path))
+    own = [each for each in sources if not each.type.startswith(_UNAFFECTED)]
+    seen = [read for each in own if (read := rehearsal.deferred_reads.get(each.address)) and not read.doubt]
+    if not isinstance(verdict, bool) or len(seen) < len(own):
+        return None
+    if not verdict:
+        # Anything else may differ only because the twin invents keys and secrets.
+        is_altered = not change.is_sensitive(path) and any(
+            differs(each.current, each.values) for each in seen
+        )
+        return False if is_fixed(change, path) or is_altered else None
+    direct = reads.pending_behind(change, path)
+    causes = [cause for each in sources for cause in reads.deferred_by(each)]
+    # What is made again under its old ID is still a new object, and its users may have to follow it.
+    if not all(_is_rehearsed_update(each, rehearsal) for each in (*direct, *causes)):
+        return None
+    # The twin does not imitate all that an update does to an object, such as giving it another address.
+    objects = [str(each.values.get("id")) for each in seen]
+    touching = [*direct, *(each for each in causes if any(_overlap(each.id, other) for other in objects))]
+    return True if is_fixed(change, path) or all(map(_edits_only_tags, touching)) else None
+
+
+def _is_rehearsed_update(change: Change, rehearsal: Rehearsal) -> bool:
+    rehearsed = rehearsal.of(change)
+    return change.action is Action.UPDATE and rehearsed.status is Status.REHEARSED and not rehearsed.error
+
+
+def _edits_only_tags(change: Change) -> bool:
+    return not differs({**(change.before or {}), "tags": None}, {**(change.after or {}), "tags": None})
+
+
+def _overlap(first: str, second: str) -> bool:
+    first, second = f"{fold(first)}/", f"{fold(second)}/"
+    return first.startswith(second) or second.startswith(first)

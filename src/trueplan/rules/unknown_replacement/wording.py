@@ -1,0 +1,51 @@
+"""The sentences of `unknown-replacement`."""
+
+from collections.abc import Iterable
+
+from trueplan.model.change import Action, Change
+from trueplan.model.deferred import DeferredSource
+from trueplan.model.values import Path, dotted
+from trueplan.quoting import shell_flag
+
+_NAMES_SHOWN = 3
+_NOUNS = {Action.CREATE: "creation", Action.REPLACE: "replacement", Action.DELETE: "deletion"}
+
+FOR_GOOD = (
+    "To avoid this for good, pass the value in from the resource or a variable, or remove the depends_on "
+    "that makes the data source wait."
+)
+
+
+def message(
+    paths: Iterable[Path], sources: list[DeferredSource], causes: list[Change], *, is_certain: bool
+) -> str:
+    names = list(dict.fromkeys(map(dotted, paths)))
+    attributes, verb = _listed(names), "is" if len(names) == 1 else "are"
+    changes = _listed([f"the {_NOUNS.get(each.action, 'update')} of {each.address}" for each in causes])
+    waits = f"{_listed([each.address for each in sources])} {'is' if len(sources) == 1 else 'are'} not read"
+    why = f"{waits} until {f'after {changes}' if changes else 'the apply'}"
+    if is_certain:
+        return (
+            f"It would be destroyed and made again for nothing: {attributes} will not change. "
+            f"The plan does not know that, because {why}."
+        )
+    return (
+        f"It is destroyed and made again only because {attributes} {verb} not known yet, and may not "
+        f"change at all: {why}."
+    )
+
+
+def remedy(first: list[Change]) -> str:
+    if not first:
+        return FOR_GOOD
+    targets = " ".join(dict.fromkeys(shell_flag("target", each.address) for each in first))
+    return (
+        f"Apply in two steps, with the same variables: first `trueplan apply {targets}`, then plan again. "
+        + FOR_GOOD
+    )
+
+
+def _listed(names: list[str]) -> str:
+    if len(names) > _NAMES_SHOWN + 1:
+        names = [*names[:_NAMES_SHOWN], f"{len(names) - _NAMES_SHOWN} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
