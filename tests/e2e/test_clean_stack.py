@@ -1,5 +1,6 @@
 """On a stack without faults, trueplan's plans are the stock engine's."""
 
+import re
 from pathlib import Path
 
 from tests.support.families import files_in, reported
@@ -14,7 +15,7 @@ def same_plan(ws, *arguments):
 
     run, findings = reported(ws, "plan", "-out=tfplan", *arguments)
 
-    assert (findings, run.stderr) == ([], "")
+    assert findings == [] and re.fullmatch(r"trueplan: rehearsed all \d+ changes.\n", run.stderr), run.stderr
     ours = ws.show("tfplan")
     for part in COMPARED:
         assert ours.get(part) == stock.get(part), part
@@ -22,7 +23,7 @@ def same_plan(ws, *arguments):
 
 
 def test_create_update_and_destroy(workspace, sandbox):
-    ws = workspace(**files_in(Path(__file__).with_name("clean_stack")))
+    ws = workspace(**files_in(Path(__file__).with_name("clean_stack")), rehearsal=True)
 
     created = same_plan(ws)
     assert len(created) >= 60

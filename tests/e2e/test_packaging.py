@@ -42,10 +42,10 @@ def test_a_plain_install_has_every_file_and_is_enough_to_apply(workspace, sandbo
     (installed,) = environment.glob("lib/*/site-packages/trueplan")
     assert files_in(installed) == files_in(repository / "src/trueplan")
     sandbox.seed_group("rg")
-    ws = workspace(family())
+    ws = workspace(family(), rehearsal=True)
     ws.env.pop("PYTHONPATH", None)
     trueplan = Command(ws, environment / "bin/trueplan")
-    trueplan("apply", "-auto-approve")
+    assert "trueplan: rehearsed all" in trueplan("apply", "-auto-approve").text
     replaced = trueplan("apply", "-auto-approve", f"-replace={REGISTRY}")
     assert f"{len(FAMILY)} added, 0 changed, {len(FAMILY)} destroyed" in replaced.text
     assert "with its `demo` extra" in trueplan("demo", code=1).text

@@ -43,6 +43,10 @@ def earlier(type_name, action, *steps):
 
 
 CLUSTER_UPDATE = earlier("azurerm_cluster", Action.UPDATE, result(write(CLUSTER), prior={"id": CLUSTER}))
+# The plan would not show a dependency on it through a local value.
+UNRELATED_EDIT = {
+    Change("azapi_update_resource", Action.CREATE, None, {"resource_id": CLUSTER}, address="a"): []
+}
 
 
 @pytest.mark.parametrize(
@@ -85,6 +89,13 @@ def test_certain(rehearsed):
             judged(result(error="wrong", planned={"key": "invented"}), after={"key": UNKNOWN}),
             "only the apply",
         ),
+        (judged(result(error="unexpected status 403 with error: NotRehearsed")), "imitated"),
+        (judged(result(error='Get "https://127.0.0.1:1/a": x509: unknown authority')), "imitated"),
+        (
+            judged(result(read(POOL), error=EXISTS, planned={"name": "pool"}), after={"name": UNKNOWN}),
+            "only the apply",
+        ),
+        (judged(result(read(POOL), error="busy"), earlier=UNRELATED_EDIT), "earlier change"),
     ],
 )
 def test_doubtful(rehearsed, doubt):

@@ -18,6 +18,7 @@ from trueplan.model.settings import Settings
 from trueplan.report.console import printable
 from trueplan.rules import load_rules, rule_names
 from trueplan.settings_file import FILE_NAME, find_settings_file, load_settings
+from trueplan.wrapper.rehearsing import why_not_rehearsed
 from trueplan.wrapper.relay_check import Uncorrected, assess
 from trueplan.wrapper.reports import report_target, summary_file
 
@@ -93,6 +94,7 @@ def _settings(root: Path) -> Iterator[Row]:
     yield "Settings", str(find_settings_file(root) or f"no {FILE_NAME} here or above")
     settings = load_settings(root)
     yield from (("", line) for line in _describe(settings))
+    yield "Rehearsal", _rehearsal(settings)
     if settings.report_only:
         raise UserError(
             "Report-only is on, so plans are reviewed but neither corrected nor blocked.",
@@ -104,8 +106,23 @@ def _settings(root: Path) -> Iterator[Row]:
         )
 
 
+def _rehearsal(settings: Settings) -> str:
+    """Azure is not asked: only a plan knows the provider's arguments."""
+    if reason := why_not_rehearsed(settings):
+        return f"is off, because {reason}"
+    try:
+        from trueplan.rehearsal.twin import Twin
+
+        Twin().close()
+    except (ImportError, OSError, UserError) as error:
+        return f"does not work here: {error.cause if isinstance(error, UserError) else error}"
+    if not Path("/proc/self/task").is_dir():
+        return "does not work here: /proc is not mounted"
+    return f"works here, with a time budget of {settings.rehearsal_seconds} s"
+
+
 def _describe(settings: Settings) -> Iterator[str]:
-    for name in ("TRUEPLAN_ENGINE", "TRUEPLAN_DISABLE", "TRUEPLAN_REPORT_ONLY"):
+    for name in ("TRUEPLAN_ENGINE", "TRUEPLAN_DISABLE", "TRUEPLAN_REPORT_ONLY", "TRUEPLAN_REHEARSAL_SECONDS"):
         if value := os.environ.get(name):
             yield f"{name}={value}"
     if not settings.levels:

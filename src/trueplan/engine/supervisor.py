@@ -136,6 +136,11 @@ class Supervisor:
             self._holding = True
             raise Interrupted
 
+    def interrupt_engine(self) -> None:
+        """End a hidden run early, if one is under way. The command goes on."""
+        if engine := self._engine:
+            engine.send_signal(signal.SIGINT)
+
     def watch_provider(self, pid: int, *, alive: bool) -> None:
         with self._lock:
             (self._providers.add if alive else self._providers.discard)(pid)

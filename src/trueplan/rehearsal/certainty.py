@@ -1,13 +1,15 @@
 """Whether the real apply is certain to meet an error that the provider gave in a rehearsal."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
 
 from trueplan.arm.ids import fold, parse
 from trueplan.model.api_call import Answered
 from trueplan.model.change import Action, Change
 from trueplan.model.values import has_unknown, leaves
 from trueplan.rehearsal.step import StepResult
+
+_Results = Mapping[Change, list[StepResult]]
 
 _NOT_FOUND = re.compile(
     r"\b404\b|not ?found|no such|(does ?n[o']t|no longer) exist|(could ?n[o']t|can ?not|unable to|failed to)"
@@ -16,12 +18,18 @@ _NOT_FOUND = re.compile(
     r'|parsing (the \w+ ID|Azure ID|")|cannot parse',
     re.IGNORECASE,
 )
-# The provider's patience with the twin says nothing about Azure.
-_TIMED_OUT = re.compile(r"deadline exceeded|context canceled|timeout while waiting", re.IGNORECASE)
+# Such an error is about the twin, or about a request that never got into a log.
+_OF_THE_TWIN = re.compile(
+    r"deadline exceeded|context canceled|timeout while waiting|NotRehearsed|TwinError|\.invalid\b"
+    r"|dial tcp|proxyconnect|x509: |tls: |connection re(set|fused)|too many open files|giving up after"
+    r"|(executing|sending|authorizing) request|authorizer|(access|auth|authorization) token|\b401\b",
+    re.IGNORECASE,
+)
 _GROUP_DEPTH = 4
+_INVENTED_INPUT = "it may rest on a value that only the apply will know"
 
 
-def doubt_about(result: StepResult, change: Change, others: Mapping[Change, list[StepResult]]) -> str:
+def doubt_about(result: StepResult, change: Change, others: _Results) -> str:
     """Why the apply may not fail as a step did, or an empty string.
 
     `others` has every change of the plan, of any provider, with those of its steps that were rehearsed.
@@ -29,7 +37,7 @@ def doubt_about(result: StepResult, change: Change, others: Mapping[Change, list
     text = f"{result.error.summary} {result.error.detail}" if result.error else ""
     if result.has_written:
         return "it came after a write, and Azure's answers to writes are imitated"
-    if any(call.answered is not Answered.REAL for call in result.calls) or _TIMED_OUT.search(text):
+    if any(call.answered is not Answered.REAL for call in result.calls) or _OF_THE_TWIN.search(text):
         return "it may rest on an imitated answer"
     if _reads_what_may_be_deleted(result, change, others):
         return "it rests on an object whose delete was not rehearsed"
@@ -39,13 +47,16 @@ def doubt_about(result: StepResult, change: Change, others: Mapping[Change, list
         earlier = {each: steps for each, steps in earlier.items() if not _is_azurerm_create(each)}
     if not all(_is_rehearsed(each, steps) for each, steps in earlier.items()):
         return "it depends on a change that was not wholly rehearsed"
+    invented = list(_invented_inputs(result, change, others))
     if result.import_id:
+        if any(fold(str(each)) in fold(result.import_id) for each in invented):
+            return _INVENTED_INPUT
         return "" if result.calls else "it rests on no answer from Azure"
     if _NOT_FOUND.search(text) or _misses_another_object(result):
         return "what is missing may be created first, as by another stack"
-    if _has_invented_input(result, change):
-        return "it may rest on a value that only the apply will know"
-    if _reads_below_a_write(result, (step for steps in earlier.values() for step in steps)):
+    if invented:
+        return _INVENTED_INPUT
+    if _reads_what_may_be_written(result, change, others):
         return "an earlier change may alter what it rests on"
     return ""
 
@@ -60,9 +71,7 @@ def _is_rehearsed(change: Change, steps: list[StepResult]) -> bool:
     return ends_right and all(step.is_clean for step in steps)
 
 
-def _reads_what_may_be_deleted(
-    result: StepResult, change: Change, others: Mapping[Change, list[StepResult]]
-) -> bool:
+def _reads_what_may_be_deleted(result: StepResult, change: Change, others: _Results) -> bool:
     def is_gone_first(other: Change) -> bool:
         return other.deletes and not other.create_first and (other is not change or result.step.prior is None)
 
@@ -84,20 +93,34 @@ def _misses_another_object(result: StepResult) -> bool:
     return any(call.status == 404 and not (is_create and fold(call.path).endswith(own)) for call in calls)
 
 
-def _has_invented_input(result: StepResult, change: Change) -> bool:
+def _invented_inputs(result: StepResult, change: Change, others: _Results) -> Iterator[object]:
     """An ID follows from names, so it is the same in Azure. Any other value from the twin may not be."""
     for name, planned in (change.after or {}).items():
         if has_unknown(planned):
             known = [leaf for _, leaf in leaves(planned)]
-            given = (leaf for _, leaf in leaves(result.step.config.get(name)))
-            if any(leaf is not None and leaf not in known and not parse(leaf) for leaf in given):
-                return True
-    return False
+            for _, leaf in leaves(result.step.config.get(name)):
+                if leaf not in (None, *known) and not parse(leaf) and not _is_a_name(leaf, others):
+                    yield leaf
 
 
-def _reads_below_a_write(result: StepResult, earlier: Iterable[StepResult]) -> bool:
-    """A write to a cluster can change its node pools, and the reverse. One to a group changes nothing."""
-    written = {call.path for step in earlier for call in step.calls if call.is_write}
+def _is_a_name(value: object, others: _Results) -> bool:
+    """As it is after `basename(id)`."""
+    return any(each.after and each.after.get("name") == value for each in others)
+
+
+def _reads_what_may_be_written(result: StepResult, change: Change, others: _Results) -> bool:
+    """A write to a cluster can change its node pools, and the reverse. One to a group changes nothing.
+
+    A plan does not show what depends on what through local values, so only known successors are left out.
+    """
+    written = set()
+    for other, steps in others.items():
+        if other is not change and change.block not in other.depends_on:
+            written |= {call.path for step in steps for call in step.calls if call.is_write}
+            if not _is_rehearsed(other, steps) and not any(step.error for step in steps):
+                # Another provider, such as azapi, names its target in one of its attributes.
+                named = () if other.is_azurerm else (leaf for _, leaf in leaves(other.after) if parse(leaf))
+                written |= {other.id, *named}
     scopes = [path for path in written if path.count("/") > _GROUP_DEPTH]
     paths = [call.path for call in result.calls if call.status != 404 and call.path.count("/") > _GROUP_DEPTH]
     return any(_is_within(path, scope) or _is_within(scope, path) for scope in scopes for path in paths)

@@ -11,6 +11,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from trueplan.errors import UserError
 from trueplan.model.api_call import Answered
 from trueplan.model.change import Action, Change
 from trueplan.model.rehearsal import DeferredRead
@@ -88,11 +89,11 @@ class HiddenPlan(Interceptor):
         self._marked: dict[str, StepResult | DeferredRead] = {}
 
     def run(self, run_plan: RunPlan, targets: Collection[str]) -> None:
-        diagnostics = list(_diagnostics(run_plan(targets, self, _NoProvider())))
+        diagnostics = self._diagnostics_of(run_plan, targets)
         # The engine insists on planning whatever has moved, and says so before it plans anything.
         errors = " ".join(str(each.get("detail")) for each in diagnostics if each.get("severity") == "error")
         if not self._marked and (moved := [json.loads(each) for each in _FURTHER_TARGET.findall(errors)]):
-            diagnostics = list(_diagnostics(run_plan([*targets, *moved], self, _NoProvider())))
+            diagnostics = self._diagnostics_of(run_plan, [*targets, *moved])
         self.has_failed = not diagnostics
         for each in diagnostics:
             marked = self._marked.get(each.get("detail", "")) if each.get("summary") == _MARK else None
@@ -102,6 +103,12 @@ class HiddenPlan(Interceptor):
                 self.reads[each.get("address", "")] = marked
             elif each.get("severity") == "error" and each.get("summary") != _MARK:
                 self.has_failed = True
+
+    def _diagnostics_of(self, run_plan: RunPlan, targets: Collection[str]) -> list[dict[str, Any]]:
+        try:
+            return list(_diagnostics(run_plan(targets, self, _NoProvider())))
+        except UserError:
+            return []
 
     def takes_request(self, call: Call) -> bool:
         return True

@@ -40,7 +40,8 @@ def rehearsed_change(
             reason = reason or reasons.DOUBTFUL_ERROR
     reason = missing or reason
     calls = tuple(call for result in steps for call in result.calls)
-    status = Status.REHEARSED if not reason else Status.PARTLY if calls or error else Status.NOT
+    has_shown = error or any(call.is_write for call in calls)
+    status = Status.REHEARSED if not reason else Status.PARTLY if has_shown else Status.NOT
     rehearsed = RehearsedChange(status, reason, calls, error)
     if written := next((result for result in steps if result.step.planned is not None), None):
         state = None if written.error else written.state

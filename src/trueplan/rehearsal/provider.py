@@ -79,6 +79,11 @@ class TwinProvider:
             result if isinstance(result, UnfinishedError) else UnfinishedError(self._reason or reasons.CRASH)
         )
 
+    def check_open(self) -> None:
+        """Raises UnfinishedError once it has been closed."""
+        if self._reason:
+            raise UnfinishedError(self._reason)
+
     def close(self, reason: str) -> None:
         """End the process. Every call, now or later, is unfinished for this reason."""
         with self._process_lock:
@@ -127,8 +132,7 @@ class TwinProvider:
     def _ensure_process(self) -> None:
         """Replace a process that has crashed."""
         with self._process_lock:
-            if self._reason:
-                raise UnfinishedError(self._reason)
+            self.check_open()
             if set(_thread_states(self._client.process.pid)) - {"Z", "X"}:
                 return
             if self._starts == _MOST_STARTS:

@@ -4,12 +4,15 @@ import asyncio
 import threading
 from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import Future
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 from trueplan.arm.ids import fold
 from trueplan.azure.reader import TIME_LIMIT
 from trueplan.model.context import NotCheckedError
 from trueplan.rehearsal.source import Reply, Source
+
+_T = TypeVar("_T")
 
 
 class Reads:
@@ -36,7 +39,7 @@ class Reads:
         if self._gave_up:
             raise NotCheckedError(self._gave_up)
         if key not in self._replies:
-            self._replies[key] = _started(source, method, path, query, body)
+            self._replies[key] = in_background(partial(source.read, method, path, query, body))
         self.waiting += 1
         on_waiting()
         try:
@@ -48,14 +51,14 @@ class Reads:
             self.waiting -= 1
 
 
-def _started(source: Source, method: str, path: str, query: Mapping[str, str], body: Any) -> Future[Reply]:
+def in_background(work: Callable[[], _T]) -> Future[_T]:
     """An executor's threads would keep the process alive for a read that hangs."""
-    reply: Future[Reply] = Future()
+    reply: Future[_T] = Future()
     reply.set_running_or_notify_cancel()
 
     def read() -> None:
         try:
-            reply.set_result(source.read(method, path, query, body))
+            reply.set_result(work())
         except NotCheckedError as error:
             reply.set_exception(error)
         except Exception as error:

@@ -10,10 +10,11 @@ AMBIGUOUS = "its requests could not be told from those of another change"
 LARGE_FILE = "it uploads a large file"
 REGISTRATION = "registrations are left to the rule registration-clash"
 TAKEN_OVER = "the apply takes over what Azure makes with the new parent"
+OTHER_PROVIDER = "finding its values would give invented ones to another provider"
 REPLANNED = "the provider plans it differently once its values are known"
 
 # These are failures.
-BUDGET = "the rehearsal's time budget was used up"
+BUDGET = "the time budget, rehearsal_seconds, was used up"
 CRASH = "the rehearsal's provider crashed"
 NOT_STARTED = "the rehearsal's provider could not be started"
 NOT_CONFIGURED = "the rehearsal's provider refused its configuration"
@@ -33,12 +34,6 @@ def bug(error: BaseException) -> str:
 
 def is_failure(reason: str) -> bool:
     return reason.startswith((BUDGET, CRASH, NOT_STARTED, NOT_CONFIGURED, HIDDEN_PLAN, _UNREAD, _BUG))
-
-
-def remedy(reason: str) -> str:
-    if reason == BUDGET:
-        return "To give it longer, raise rehearsal_seconds in .trueplan.toml, or TRUEPLAN_REHEARSAL_SECONDS."
-    return ""
 
 
 class UnfinishedError(Exception):

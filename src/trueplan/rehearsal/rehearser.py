@@ -85,10 +85,11 @@ class Rehearser:
         provider_of: Callable[[Change], Provider | None],
         skipped: Collection[Change],
         run_plan: RunPlan,
+        interrupt_plan: Callable[[], None],
         seconds: float,
     ) -> Rehearsal:
         """Rehearse the rest of a finished plan within a time budget. No delete is sent for the `skipped`."""
-        timer = threading.Timer(seconds, self._run_out_of_time)
+        timer = threading.Timer(seconds, self._run_out_of_time, [interrupt_plan])
         timer.daemon = True
         timer.start()
         try:
@@ -102,15 +103,17 @@ class Rehearser:
             self._delete({each: provider for each, provider in deletes.items() if _is_deleted_last(each)})
         finally:
             timer.cancel()
+            timer.join()
         outcomes = {
             each: rehearsed_change(each, self._results, self._missing.get(each, ""), skipped)
             for each in changes
         }
         return Rehearsal(outcomes, reads)
 
-    def _run_out_of_time(self) -> None:
+    def _run_out_of_time(self, interrupt_plan: Callable[[], None]) -> None:
         self._is_late = True
         self._provider.close(reasons.BUDGET)
+        interrupt_plan()
 
     def _keep_early_results(self, steps: dict[Change, Step], *, start_over: bool) -> None:
         """They were made before the plan's order was known, and count only if that order changes nothing."""

@@ -2,6 +2,7 @@
 
 import contextlib
 import threading
+from concurrent import futures
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -20,6 +21,7 @@ from trueplan.rehearsal import reasons
 from trueplan.rehearsal.call_log import CallLog
 from trueplan.rehearsal.configuration import is_known
 from trueplan.rehearsal.provider import TwinProvider
+from trueplan.rehearsal.reads import in_background
 from trueplan.rehearsal.reasons import UnfinishedError
 from trueplan.rehearsal.source import Account
 from trueplan.rehearsal.step import Step, StepResult, words_in
@@ -31,6 +33,7 @@ _REGISTRATION = "azurerm_resource_provider_registration"
 # The attributes that name a file to upload, which the twin would hold in memory.
 _UPLOADS = ("source", "zip_deploy_file")
 _LARGEST_UPLOAD = 32 << 20
+_WAKE_SECONDS = 0.1
 
 
 @dataclass(kw_only=True)
@@ -54,7 +57,7 @@ class StepRunner:
         self._provider = provider
         self._directory = directory
         self._corrections = corrections
-        self._accounts: dict[Provider, Account | str] = {}
+        self._accounts: dict[Provider, futures.Future[Account]] = {}
         self._signing_in = threading.Lock()
 
     def run(self, step: Step) -> StepResult:
@@ -75,16 +78,14 @@ class StepRunner:
             raise UnfinishedError(reasons.UNKNOWN_PROVIDER)
         with self._signing_in:
             if provider not in self._accounts:
-                try:
-                    self._accounts[provider] = signed_in(provider.config, self._directory)
-                except NotCheckedError as error:
-                    is_unknown = has_unknown(provider.config.values)
-                    self._accounts[provider] = (
-                        reasons.UNKNOWN_PROVIDER if is_unknown else reasons.unread(error)
-                    )
-        if isinstance(account := self._accounts[provider], str):
-            raise UnfinishedError(account)
-        return CallLog(account, words_in(values))
+                self._accounts[provider] = in_background(partial(signed_in, provider.config, self._directory))
+        while not futures.wait([self._accounts[provider]], _WAKE_SECONDS).done:
+            self._provider.check_open()
+        try:
+            return CallLog(self._accounts[provider].result(), words_in(values))
+        except NotCheckedError as error:
+            is_unknown = has_unknown(provider.config.values)
+            raise UnfinishedError(reasons.UNKNOWN_PROVIDER if is_unknown else reasons.unread(error)) from None
 
     def call(self, provider: Provider, log: CallLog, method: str, request: bytes) -> bytes:
         """Raises UnfinishedError."""
@@ -96,6 +97,7 @@ class StepRunner:
             raise UnfinishedError(reasons.REGISTRATION)
         if step.planned == step.prior:
             return StepResult(step, state=step.prior)  # The engine does not call the provider.
+        self._provider.check_open()
         if any(self._is_large_file(step.config.get(name)) for name in _UPLOADS):
             raise UnfinishedError(reasons.LARGE_FILE)
         log = self.log_for(step.provider, {"prior": step.prior, "planned": step.planned})

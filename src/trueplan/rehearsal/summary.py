@@ -31,7 +31,7 @@ def limits(rehearsal: Rehearsal) -> list[str]:
 def failure_notes(rehearsal: Rehearsal) -> list[Finding]:
     """A note for each change whose rehearsal failed. The plan then counts as partly checked."""
     return [
-        Finding(_NAME, Severity.NOTE, address, f"{sentence}.", reasons.remedy(reason), unchecked=True)
+        Finding(_NAME, Severity.NOTE, address, f"{sentence}.", unchecked=True)
         for address, sentence, reason in _unfinished(rehearsal)
         if reasons.is_failure(reason)
     ]

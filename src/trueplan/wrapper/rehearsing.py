@@ -10,13 +10,13 @@ from trueplan.model.change import Change
 from trueplan.model.plan import Plan
 from trueplan.model.rehearsal import Rehearsal
 from trueplan.model.settings import Settings
-from trueplan.wrapper.runner import Runner
 
 if TYPE_CHECKING:
     from trueplan.protocol.pool import Provider
     from trueplan.rehearsal.hidden_plan import RunPlan
     from trueplan.rehearsal.rehearser import Rehearser
     from trueplan.relay.recording import PlanningCall
+    from trueplan.wrapper.runner import Runner
 
 # Python runs signal handlers only when the main thread is awake.
 _WAKE_SECONDS = 0.1
@@ -26,13 +26,13 @@ def why_not_rehearsed(settings: Settings) -> str:
     """Completes "because ...". Empty if plans are rehearsed."""
     if sys.platform != "linux":
         return "that needs Linux"
-    return "" if settings.rehearsal_seconds else "the time budget is 0"
+    return "" if settings.rehearsal_seconds else "rehearsal_seconds is 0"
 
 
 class Rehearsing:
     """The rehearsal of one plan. It loads and starts in a thread of its own, while the engine plans."""
 
-    def __init__(self, runner: Runner) -> None:
+    def __init__(self, runner: "Runner") -> None:
         self._runner = runner
         self._is_off = bool(why_not_rehearsed(runner.settings))
         self._calls: SimpleQueue[PlanningCall | None] = SimpleQueue()
@@ -71,7 +71,12 @@ class Rehearsing:
                 return failed(plan, self._failure)
             seconds = self._runner.settings.rehearsal_seconds
             return self._rehearser.finish(
-                plan, provider_of=provider_of, skipped=unsent, run_plan=run_plan, seconds=seconds
+                plan,
+                provider_of=provider_of,
+                skipped=unsent,
+                run_plan=run_plan,
+                interrupt_plan=self._runner.supervisor.interrupt_engine,
+                seconds=seconds,
             )
         except Exception as error:
             return failed(plan, error)
