@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.locked import ACCOUNT, GROUP, NETWORK, created, deleted, lock, lock_id, planned, updated
 from tests.support.observed import judged, saw, sent
+from trueplan.model.api_call import Answered
 from trueplan.model.change import Action
 from trueplan.model.values import UNKNOWN
 from trueplan.rules.hidden_operation import RULE as HIDDEN
@@ -40,7 +41,7 @@ def test_an_update_without_a_catalog_row_is_announced(calls, expected):
     ("own", "calls"),
     [
         (NETWORK, [PUT, sent("PUT", PART), sent("POST", f"{NETWORK}/start"), sent("PUT", "/", host="data")]),
-        (NETWORK, [PUT, sent("DELETE", PART, finds_nothing=True)]),
+        (NETWORK, [PUT, sent("DELETE", PART, answered=Answered.REAL)]),
         (PART, [PUT]),
         (PART, [sent("PUT", OTHER)]),
         (f"{NETWORK}|{ACCOUNT}", [PUT, sent("PUT", ACCOUNT)]),
@@ -117,7 +118,7 @@ def test_observation_settles_what_the_catalog_doubts_or_predicts():
 
 
 def test_a_lock_does_not_certainly_refuse_every_observed_write():
-    needless = sent("DELETE", PART, finds_nothing=True)
+    needless = sent("DELETE", PART, answered=Answered.REAL)
     second = planned("management_lock", Action.CREATE, None, {"name": "b"}, label="b")
     invented = updated(old={"key": "old"}, new={"key": UNKNOWN})
 

@@ -9,12 +9,13 @@ from trueplan.errors import UserError
 # Each is a module of this package with `run(arguments) -> exit code`.
 COMMANDS = {
     "check": "Review saved plans, with no credentials and no wrapper",
+    "rehearse": "List the requests that an apply will send",
     "fix": "Edit the configuration so that the stock engine plans correctly",
     "unclash": "Release clashing provider registrations from state",
     "explain": "Say what a rule does and why",
     "doctor": "Say whether corrections will apply here",
     "shim": "Install a `terraform` or `tofu` that calls trueplan",
-    "demo": "Show the five founding cases, with no Azure account",
+    "demo": "Show six faulty plans put right, with no Azure account",
     "sandbox": "Start a local Azure Resource Manager",
     "benchmark": "Time trueplan beside the stock engine",
 }
@@ -42,8 +43,8 @@ def _dispatch(arguments: list[str]) -> int:
     if not arguments or arguments in (["--help"], ["-h"], ["help"]):
         print(_help())
         return 0
-    if arguments[0].startswith("-chdir=") and arguments[1:2] == ["doctor"]:
-        arguments = ["doctor", arguments[0], *arguments[2:]]
+    if arguments[0].startswith("-chdir=") and arguments[1:2] in (["doctor"], ["rehearse"]):
+        arguments = [arguments[1], arguments[0], *arguments[2:]]
     if arguments[0] not in COMMANDS:
         from trueplan.cli import wrap
 

@@ -9,7 +9,7 @@ class Answered(StrEnum):
     """Where a rehearsal's answer to a request came from."""
 
     REAL = "real"  # From Azure, or it follows from what Azure said, as for a child of a missing parent.
-    INVENTED = "invented"  # Imitated: any write, what the rehearsal wrote, keys, and data planes.
+    INVENTED = "invented"  # Imitated: a write, what the rehearsal wrote, keys, and data planes.
     FAILED = "failed"  # Azure refused the read, or did not answer.
 
 
@@ -31,10 +31,14 @@ class ApiCall:
     # Known of an observed call only.
     answered: Answered | None = None
     status: int | None = None
-    finds_nothing: bool = False  # A DELETE of an object that does not exist.
     # A write's JSON. It may hold passwords, so it must never be shown or stored.
     body: Any = field(default=None, repr=False, compare=False)
 
     @property
     def is_observed(self) -> bool:
         return self.answered is not None
+
+    @property
+    def finds_nothing(self) -> bool:
+        """Whether it deletes what does not exist. The answer to any other write is imitated."""
+        return self.method == "DELETE" and self.answered is Answered.REAL

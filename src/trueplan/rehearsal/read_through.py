@@ -35,7 +35,7 @@ class ReadThrough:
 
     async def answer(self, request: Request) -> Answer:
         if request.is_write:
-            return await self._write(request), Answered.INVENTED
+            return await self._write(request)
         if not may_send(request.method, request.path) or self._asks_about_freed_name(request):
             return self._imitate(request), Answered.INVENTED
         if not self._overlay.owns(request.path):
@@ -94,21 +94,23 @@ class ReadThrough:
         listing["value"] = [*kept, *own.values()]
         return bool(own) or len(kept) != len(listed)
 
-    async def _write(self, request: Request) -> Response:
+    async def _write(self, request: Request) -> Answer:
         overlay, path = self._overlay, request.path
         if request.method == "POST":
             path = path.rpartition("/")[0] if is_collection(path) else parent_of(path)
-        is_new = False
+        is_new, is_missing = False, overlay.owns(path) and overlay.get(path) is None
         if not overlay.owns(path):
             # The provider did not ask for this read, so its failure must not stop the write.
             with contextlib.suppress(NotCheckedError):
                 reply = await self._ask("GET", path, {"api-version": request.query["api-version"]}, None)
-                is_new = reply.status == 404 and request.method == "PUT"
+                is_missing = reply.status == 404
+                is_new = is_missing and request.method == "PUT"
                 if (current := _document(reply)) is not None:
                     self._load(path, current)
         if request.method != "POST":
             overlay.claim(path, with_children=is_new)
-        return self._imitate(request)
+        finds_nothing = is_missing and request.method == "DELETE"
+        return self._imitate(request), Answered.REAL if finds_nothing else Answered.INVENTED
 
 
 def keep_real_values(resource: Json, real: Json, sent: Any) -> None:

@@ -11,7 +11,6 @@ from trueplan.model.plan import Plan
 from trueplan.model.values import get
 from trueplan.quoting import shell_word
 from trueplan.report import Result, render
-from trueplan.report.json_reader import read_report
 from trueplan.source_edits.imports import IMPORTS
 
 
@@ -34,6 +33,9 @@ def save(directory: Path, findings: list[Finding]) -> None:
 
 def load(directory: Path) -> list[Finding]:
     """Nothing after an edit, which may have renamed a resource. Raises UserError if the file is damaged."""
+    # The wrapper only saves, and this import would delay the engine's start by 30 ms.
+    from trueplan.report.json_reader import read_report
+
     path = _path(directory)
     try:
         report = read_report(path.read_bytes(), str(path))

@@ -11,6 +11,7 @@ from trueplan.engine.dialogue import Dialogue
 from trueplan.errors import UserError
 from trueplan.hcl.modules import data_directory
 from trueplan.model.plan import Plan
+from trueplan.report import last_findings
 from trueplan.rules import load_rules
 from trueplan.wrapper import saved
 from trueplan.wrapper.batched_refresh import refresh_options
@@ -19,7 +20,7 @@ from trueplan.wrapper.input_variables import InputVariables
 from trueplan.wrapper.outcome import Outcome, tell
 from trueplan.wrapper.rehearsing import Rehearsing
 from trueplan.wrapper.runner import Runner
-from trueplan.wrapper.streams import apply_output
+from trueplan.wrapper.streams import apply_output, discard, write_output
 
 if TYPE_CHECKING:
     from trueplan.hooks.command import Command
@@ -40,18 +41,18 @@ class _Planned(NamedTuple):
     plan: Plan | None  # None if it did not have to be read.
 
 
-def run_command(runner: Runner) -> int:
+def run_command(runner: Runner, *, lists_requests: bool = False) -> int:
     outcome = Outcome(runner.invocation, runner.settings)
     code = _FAILED
     try:
-        code = _run(runner, outcome)
+        code = _run(runner, outcome, lists_requests=lists_requests)
     finally:
         has_changes = code == _CHANGES and runner.invocation.command == "plan"
         outcome.write_reports(succeeded=code == 0 or has_changes)
     return code
 
 
-def _run(runner: Runner, outcome: Outcome) -> int:
+def _run(runner: Runner, outcome: Outcome, *, lists_requests: bool) -> int:
     invocation = runner.invocation
     if invocation.command not in REVIEWED:
         # These have no finished plan to review.
@@ -63,6 +64,8 @@ def _run(runner: Runner, outcome: Outcome) -> int:
     if invocation.saved_plan:
         return command.apply_saved(invocation.saved_plan)
     with closing(command.rehearsing):
+        if lists_requests:
+            return command.rehearse()
         return command.plan() if invocation.command == "plan" else command.apply()
 
 
@@ -99,6 +102,19 @@ class _ReviewedCommand:
             self._outcome.tell_how_to_apply(named)
         return code if invocation.switch("detailed-exitcode") else 0
 
+    def rehearse(self) -> int:
+        """Standard output gets the list of requests, and not the engine's plan."""
+        from trueplan.report import requests
+
+        invocation = self._invocation
+        flags = invocation.without("out", "detailed-exitcode", "json", "reads", "input")
+        code, plan = self._make_plan([*flags, "-input=false"], kept=False, read=discard)
+        if plan or code == _NO_CHANGES:
+            found = requests.entries(plan, self._reviewer.context)
+            tree = requests.as_tree(found, reads=invocation.switch("reads"))
+            write_output(requests.as_document(found) if invocation.switch("json") else tree)
+        return 0 if code in (_NO_CHANGES, _CHANGES) else _FAILED
+
     def apply(self) -> int:
         invocation = self._invocation
         is_destroy = invocation.command == "destroy"
@@ -122,7 +138,9 @@ class _ReviewedCommand:
             return _FAILED
         return self._apply(self._invocation.without(), plan, None)
 
-    def _make_plan(self, flags: list[str], *, kept: bool) -> _Planned:
+    def _make_plan(
+        self, flags: list[str], *, kept: bool, read: Callable[[IO[bytes]], None] | None = None
+    ) -> _Planned:
         """Plan and review. A plan is `kept` if it may be applied."""
         runner, outcome = self._runner, self._outcome
         self._variables.ask()
@@ -131,7 +149,7 @@ class _ReviewedCommand:
         run = runner.corrected(replaces=replaces)
         run.on_change = self.rehearsing.offer
         run.refresh = refresh_options(runner)
-        code, journal = runner.run(arguments, run, hints=False), run.journal
+        code, journal = runner.run(arguments, run, hints=False, read=read), run.journal
         for sentence in run.refresh.summary.sentences() if run.refresh else ():
             tell(sentence)
         if code not in (_NO_CHANGES, _CHANGES):
@@ -154,6 +172,7 @@ class _ReviewedCommand:
             if (context := self._reviewer.context) and context.rehearsal:
                 findings += outcome.tell_rehearsal(context.rehearsal)
         self.rehearsing.close()
+        last_findings.save(self._invocation.directory, findings)
         if not outcome.tell_findings(findings):
             return _Planned(_FAILED, plan)
         if kept and journal.rewritten:

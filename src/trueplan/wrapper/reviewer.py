@@ -22,6 +22,7 @@ from trueplan.planfile.stored_order import with_stored_order
 from trueplan.protocol.interceptor import Interceptor
 from trueplan.relay.recording import Replay
 from trueplan.relay.unchanged import Unchanged
+from trueplan.report.last_findings import fix_command
 from trueplan.review.judge import judge
 from trueplan.rules import load_rules
 from trueplan.wrapper.corrected_run import CorrectedRun, FirstPlan
@@ -81,6 +82,7 @@ class Reviewer:
             is_tofu=runner.engine.is_tofu,
             read_data_sources=partial(read_data_sources, runner.launch),
             rules=load_rules(),
+            fix_command=fix_command(runner.invocation.directory) if first else "",
         )
         if first and rehearsing and (recorder := first.run.recorder):
             context.rehearsal = rehearsing.finish(

@@ -2,15 +2,18 @@
 
 import os
 import sys
+from dataclasses import replace
 
 from trueplan.engine.arguments import REVIEWED, Invocation, hide_inherited, parse_invocation
 from trueplan.engine.find import Engine
 from trueplan.engine.handover import hand_over
 from trueplan.errors import UserError
+from trueplan.model.settings import Settings
 from trueplan.settings_file import load_settings
 
 
-def run_wrapped(engine: Engine, arguments: list[str]) -> int:
+def run_wrapped(engine: Engine, arguments: list[str], *, lists_requests: bool = False) -> int:
+    """With `lists_requests`, a `plan` is run as `trueplan rehearse`."""
     invocation = parse_invocation(arguments, os.environ)
     if invocation.asks_for_help:
         return _hand_over_as_read(engine, invocation, list(invocation.words))
@@ -33,6 +36,12 @@ def run_wrapped(engine: Engine, arguments: list[str]) -> int:
     settings = load_settings(invocation.directory)
     # A saved plan has its own copy of the configuration, which was checked when it was made.
     found = assess(engine, invocation.directory, constraints=not invocation.saved_plan, invocation=invocation)
+    if lists_requests:
+        if isinstance(found, Uncorrected):
+            raise UserError(f"Nothing can be rehearsed: {found.reason}.", found.remedy)
+        settings = replace(
+            settings, rehearsal_seconds=settings.rehearsal_seconds or Settings.rehearsal_seconds
+        )
     if isinstance(found, Uncorrected):
         tell_uncorrected(invocation, found)
         return hand_over(engine, arguments)
@@ -44,7 +53,9 @@ def run_wrapped(engine: Engine, arguments: list[str]) -> int:
             if invocation.command in REVIEWED:
                 invocation = with_lasting_files(invocation, supervisor.folder)
             with one_event_file(invocation, supervisor.folder) as invocation:
-                return run_command(Runner(engine, invocation, found, settings, supervisor))
+                return run_command(
+                    Runner(engine, invocation, found, settings, supervisor), lists_requests=lists_requests
+                )
     except Interrupted:
         print("\ntrueplan: interrupted. Nothing was applied.", file=sys.stderr)
         return 1

@@ -19,6 +19,16 @@ def apply_output(*, as_json: bool, destroy: bool) -> Callable[[IO[bytes]], None]
     return lambda stream: _write(_events(stream, destroy=destroy) if as_json else _destroy_text(stream))
 
 
+def discard(stream: IO[bytes]) -> None:
+    for _ in stream:
+        pass
+
+
+def write_output(text: str) -> None:
+    """In UTF-8 whatever the locale, as the engine writes."""
+    _write([text.encode(errors="replace")])
+
+
 def copy_both_stages(lines: Iterable[bytes], descriptor: int, *, destroy: bool) -> None:
     """Copy a plan's JSON events and then its apply's. Each run of the engine starts with its version."""
     remaining, runs = iter(lines), 0

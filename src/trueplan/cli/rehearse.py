@@ -1,0 +1,41 @@
+"""`trueplan rehearse`: lists the requests that an apply will send."""
+
+import os
+import sys
+
+from trueplan.engine.arguments import parse_invocation
+from trueplan.engine.find import find_engine
+from trueplan.engine.handover import leave_outer_run
+from trueplan.errors import UserError
+from trueplan.wrapper.run import run_wrapped
+
+_HELP = """\
+usage: trueplan [-chdir=DIR] rehearse [-json] [-reads] [PLAN ARGUMENTS]
+
+Plan, and list for each azurerm change the requests that the apply will send, in order.
+Nothing is written to Azure, and no request's body is shown.
+
+options:
+  -json           print JSON, with reads and writes
+  -reads          show reads in the tree too
+  PLAN ARGUMENTS  those of `plan`, such as -var, -target, -replace and -destroy, but not -out
+
+Exits with 0, or with 1 if the plan fails or a rule stops it."""
+
+
+def run(arguments: list[str]) -> int:
+    leading = [word for word in arguments[:1] if word.startswith("-chdir=")]
+    arguments = [*leading, "plan", *arguments[len(leading) :]]
+    invocation = parse_invocation(arguments, {})
+    if invocation.asks_for_help:
+        print(_HELP)
+        return 0
+    if sys.platform != "linux":
+        raise UserError("The rehearsal needs Linux.", "Run it in a Linux container or virtual machine.")
+    if invocation.has("out") or invocation.operands:
+        raise UserError(
+            "`trueplan rehearse` plans anew: it takes no plan file, and saves no plan.",
+            "Give it the other arguments of the plan. `trueplan plan -out=FILE` rehearses and saves.",
+        )
+    leave_outer_run(os.environ)
+    return run_wrapped(find_engine(), arguments, lists_requests=True)
