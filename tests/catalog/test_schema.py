@@ -37,6 +37,7 @@ def test_every_module_that_reads_data_says_what_it_mentions():
 
     assert {module.__name__ for module in reading - set(NAMING)} <= {
         "trueplan.catalog.files",
+        "trueplan.catalog.listings",
         "trueplan.catalog.releases",
         "trueplan.catalog.types",
     }

@@ -17,6 +17,8 @@ from trueplan.refresh.threads import in_background
 
 # Resource Manager grants an identity a burst of 250 reads. Beyond that, haste only meets 429.
 _MOST_SINGLES = 200
+# For each read that the engine makes at a time.
+_WORKERS_FOR_EACH = 2
 # In a targeted plan, a collection is listed once the engine has asked for this many of its members.
 _ASKED_IF_TARGETED = 10
 
@@ -45,6 +47,7 @@ class ReadAhead:
         for each in stored.values():
             self._unscheduled[each.provider].append(each)
         self._lock = threading.Lock()
+        # One for each request that the collections may have under way.
         self._turns = threading.Semaphore(options.parallelism)
         self._jobs: dict[Key, _Job] = {}
         self._queue: deque[_Job] = deque()
@@ -60,7 +63,7 @@ class ReadAhead:
                     self._schedule(provider, resources)
                 if (job := self._jobs.get(key)) and not job.is_begun:
                     self._ask(job, key)
-            while self._workers < min(self._options.parallelism, len(self._queue)):
+            while self._workers < min(_WORKERS_FOR_EACH * self._options.parallelism, len(self._queue)):
                 self._workers += 1
                 in_background(self._work)
 
@@ -94,7 +97,7 @@ class ReadAhead:
             for members in collections:
                 self._add(_Job(provider, partial(self._read_collection, listings, members), True), members)
         for each in () if self._options.is_targeted else singles:
-            self._add(_Job(provider, partial(self._read_single, provider, each), False), [each])
+            self._add(_Job(provider, partial(_read_single, provider, each), False), [each])
 
     def _add(self, job: _Job, members: list[Stored]) -> None:
         self._jobs |= dict.fromkeys((each.key for each in members), job)
@@ -125,10 +128,6 @@ class ReadAhead:
             self._workers -= 1
             return None
 
-    def _read_single(self, provider: Provider, resource: Stored) -> dict[Key, Answer]:
-        with self._turns:
-            return {resource.key: Answer.of(provider.client, resource.read_request(provider.client))}
-
     def _read_collection(self, listings: Listings, members: list[Stored]) -> dict[Key, Answer]:
         try:
             answers = listings.read(members)
@@ -137,6 +136,10 @@ class ReadAhead:
             raise
         self._options.summary.listed.append(sum(answer.is_unchanged for answer in answers.values()))
         return answers
+
+
+def _read_single(provider: Provider, resource: Stored) -> dict[Key, Answer]:
+    return {resource.key: Answer.of(provider.client, resource.read_request(provider.client))}
 
 
 def _run(job: _Job) -> None:
