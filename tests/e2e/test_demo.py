@@ -15,7 +15,7 @@ def column(case: str, number: int) -> str:
     return " ".join(line.split("│")[number].strip() for line in case.splitlines() if line.startswith("│"))
 
 
-def test_stock_fails_and_trueplan_corrects_all_five_cases_whatever_the_user_has_set(tmp_path_factory):
+def test_stock_fails_and_trueplan_corrects_all_cases_whatever_the_user_has_set(tmp_path_factory):
     folder = tmp_path_factory.mktemp("u")  # A short name, since the provider's sockets go below it.
     (folder / ".trueplan.toml").write_text("not TOML")
     (folder / "cli.tfrc").write_text("not HCL {")
@@ -34,7 +34,7 @@ def test_stock_fails_and_trueplan_corrects_all_five_cases_whatever_the_user_has_
     run = demo(cwd=folder, env=os.environ | own)
 
     assert run.returncode == 0, run.stdout + run.stderr
-    assert "Right: tofu 0 of 5, trueplan 5 of 5." in run.stdout
+    assert "Right: tofu 0 of 6, trueplan 6 of 6." in run.stdout
     cases = re.split(r"^\d\. ", run.stdout, flags=re.MULTILINE)[1:]
     stock, ours = ([column(case, side) for case in cases] for side in (1, 2))
     assert (stock[0].count("-/+"), ours[0].count("-/+")) == (1, 4)
@@ -43,11 +43,13 @@ def test_stock_fails_and_trueplan_corrects_all_five_cases_whatever_the_user_has_
     assert (stock[2].count("-/+"), stock[3].count("-/+")) == (3, 1)
     assert "automatically registered" in stock[4]
     assert "POST Microsoft.SaaS/register" in ours[4]
+    assert "already exists" in stock[5]
+    assert "import virtual_network.hub" in ours[5]
     assert not list(folder.glob("trueplan-*"))
 
 
 def test_an_unknown_case_lists_the_known_ones():
-    run = demo("6")
+    run = demo("99")
 
     assert run.returncode == 1
     assert "lost-child, needless-delete" in run.stderr

@@ -1,4 +1,4 @@
-"""`trueplan demo [CASE]`: the founding cases on the stock engine and through trueplan."""
+"""`trueplan demo [CASE]`: faulty plans on the stock engine and through trueplan."""
 
 import argparse
 import asyncio
@@ -80,11 +80,11 @@ async def _play(cases: Sequence[Case]) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="trueplan demo",
-        description="Run the founding cases on OpenTofu and through trueplan, with no Azure account.\n"
+        description="Run faulty plans on OpenTofu and through trueplan, with no Azure account.\n"
         "The first run downloads OpenTofu and the provider from conda-forge into your cache.",
         epilog="cases:\n"
         + "\n".join(f"  {n}  {case.name:<20}{case.title}" for n, case in enumerate(CASES, 1)),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("case", nargs="?", metavar="CASE", help="a number or a name (default: all five)")
+    parser.add_argument("case", nargs="?", metavar="CASE", help="a number or a name (default: all)")
     return parser

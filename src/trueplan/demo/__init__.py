@@ -1,1 +1,1 @@
-"""The five founding cases, run for real on the stock engine and through trueplan."""
+"""Faulty plans, run for real on the stock engine and through trueplan."""

@@ -19,6 +19,7 @@ class Case:
     existing: Mapping[str, Mapping[str, object]] = field(default_factory=dict)  # By path in the group.
     unregistered: tuple[str, ...] = ()  # Namespaces, before the case is prepared.
     locked: bool = False  # Whether the group gets a CanNotDelete lock afterwards.
+    is_fixed: bool = False  # Whether trueplan stops it, for `trueplan fix` to put it right.
 
     @property
     def folder(self) -> Path:
@@ -72,5 +73,18 @@ CASES = (
         "Of three namespaces, the provider now registers one by itself and one was registered in the portal.",
         ("apply",),
         unregistered=("Microsoft.SaaS", "Microsoft.AppConfiguration"),
+    ),
+    Case(
+        "already-exists",
+        "A name that is taken",
+        "A network and a route table are added. Someone has already made the network in the portal.",
+        ("apply",),
+        existing={
+            "Microsoft.Network/virtualNetworks/hub": {
+                "location": "westeurope",
+                "properties": {"addressSpace": {"addressPrefixes": ["10.0.0.0/16"]}},
+            }
+        },
+        is_fixed=True,
     ),
 )

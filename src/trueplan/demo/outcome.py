@@ -19,10 +19,13 @@ class CaseRun:
     notes: list[str] = field(default_factory=list)  # Warnings, and what came on standard error.
     writes: "list[Request]" = field(default_factory=list)
     afterwards: "CaseRun | None" = None  # The plan that follows a successful apply.
+    after_fix: "CaseRun | None" = None  # The same command again, after `trueplan fix`.
 
     @property
     def is_right(self) -> bool:
         """Nothing failed, and nothing is left to do."""
+        if self.after_fix:
+            return not self.writes and self.after_fix.is_right
         last = self.afterwards or self
         return self.code == last.code == 0 and last.planned == {}
 

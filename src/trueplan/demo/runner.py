@@ -6,7 +6,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,10 +41,13 @@ class _Side:
 
     async def run(self, command: str, *options: str) -> CaseRun:
         approval = ["-auto-approve"] if command == "apply" else []
+        return await self._run(command, "-json", "-input=false", *approval, *options)
+
+    async def _run(self, *arguments: str) -> CaseRun:
         async with self.slots:
             process = await asyncio.create_subprocess_exec(
                 *self.program,
-                *(command, "-json", "-input=false", *approval, *options),
+                *arguments,
                 cwd=self.directory,
                 env=self.environment,
                 stdin=asyncio.subprocess.DEVNULL,
@@ -70,6 +73,9 @@ class _Side:
             outcome.afterwards = await self.run(
                 "plan", *(each for each in options if each.startswith("-var"))
             )
+        elif case.is_fixed and self.program == _TRUEPLAN:
+            await self._run("fix", "--write")
+            outcome.after_fix = await self.play(replace(case, is_fixed=False))
         return outcome
 
 

@@ -15,7 +15,7 @@ from trueplan.demo.cases import CASES
 from trueplan.demo.outcome import CaseRun
 from trueplan.demo.runner import Comparison
 
-_SIGNS = {"create": "+", "update": "~", "replace": "-/+", "delete": "-"}
+_SIGNS = {"create": "+", "update": "~", "replace": "-/+", "delete": "-", "import": "import"}
 # What would fill a narrow column: the start of an ID or of a type, and azurerm's way to spell out an ID.
 _BULK = re.compile(
     r"/subscriptions/[^/]+/(resourceGroups/[^/]+/providers/)?|\bazurerm_| \(Subscription: [^)]*\)"
@@ -41,12 +41,18 @@ def show(comparison: Comparison) -> RenderableType:
 
 def _plan(outcome: CaseRun) -> Text:
     if outcome.planned is None:
-        return Text("Failed.", "red")
+        return Text("Stopped.", "yellow") if outcome.after_fix else Text("Failed.", "red")
     lines = [f"{_SIGNS.get(action, action)} {address}" for address, action in sorted(outcome.planned.items())]
     return Text(_BULK.sub("", "\n".join(lines)) or "No changes.")
 
 
+def _after_fix(outcome: CaseRun) -> Text:
+    again = outcome.after_fix
+    return Text("\n").join([_plan(again), _writes(again)]) if again else Text()
+
+
 def _next_plan(outcome: CaseRun) -> Text:
+    outcome = outcome.after_fix or outcome
     if outcome.afterwards:
         return _plan(outcome.afterwards)
     return Text("Not run." if outcome.code else "")
@@ -84,6 +90,7 @@ _ROWS: dict[str, Callable[[CaseRun], Text]] = {
     "Plan": _plan,
     "Messages": _messages,
     "Writes to Azure": _writes,
+    "After `trueplan fix --write`": _after_fix,
     "Next plan": _next_plan,
     "Result": _verdict,
 }
