@@ -15,6 +15,11 @@ class Write(msgspec.Struct):
     status: int | None
 
 
+class Rehearsed(msgspec.Struct):
+    writes: list[Write] = []
+    reasons: list[str] = []  # Why some changes were not wholly rehearsed.
+
+
 class StepResult(msgspec.Struct):
     scenario: str
     type: str
@@ -28,6 +33,7 @@ class StepResult(msgspec.Struct):
     writes: list[Write] = []  # What the apply sent, in order.
     findings: list[dict[str, Any]] = []  # From trueplan's JSON report of the apply.
     seconds: float = 0
+    rehearsed: Rehearsed = msgspec.field(default_factory=Rehearsed)
 
 
 class Results:
@@ -58,13 +64,6 @@ class Results:
         passed = causes.pop("", 0)
         lines = [f"{tool}: {passed} of {len(runs)} scenarios ran as expected."]
         lines += [f"  {cause}: {count}" for cause, count in causes.most_common()]
-        lines += [
-            f"  false error from {finding['rule']}: {step.scenario}, step {step.step}"
-            for steps in runs
-            for step in steps
-            for finding in step.findings
-            if finding["severity"] == "error" and step.expect in ("settles", "applies")
-        ]
         return "\n".join(lines)
 
     def _remember(self, steps: list[StepResult]) -> None:

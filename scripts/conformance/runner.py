@@ -11,11 +11,13 @@ from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
+import msgspec
 import processes
-from results import StepResult, Write
+from results import Rehearsed, StepResult, Write
 from scenarios import Scenario, Step
 
 from trueplan import toolchain
+from trueplan.rules import load_rules
 from trueplan.sandbox import Request, Sandbox
 from trueplan.sandbox.command import NAMED_CLOUD_ONLY
 from trueplan.sandbox.isolation import isolated_environment
@@ -26,6 +28,8 @@ _THRIFT = {"GOGC": "400", "GOMAXPROCS": "1"}  # Less CPU time for more memory.
 _ENDLESS = 150  # The same request this often in one command is a poll that will never end.
 _DEMAND_TO_IMPORT = "needs to be imported into the State"
 _DETAIL_LENGTH = 1500
+_TRUEPLAN = Path(__file__).with_name("rehearsed.py")
+_CORRECTING = {rule.name for rule in load_rules() if rule.corrects}
 
 
 class Runner:
@@ -47,7 +51,7 @@ class Runner:
     def run(self, scenario: Scenario, tool: str) -> list[StepResult]:
         results = []
         with ExitStack() as stack:
-            workspace = _Workspace(self, scenario, stack)
+            workspace = _Workspace(self, scenario, tool, stack)
             for number, step in enumerate(scenario.steps):
                 results.append(result := StepResult(scenario.name, scenario.type, tool, number, step.expect))
                 workspace.run(step, result)
@@ -57,7 +61,7 @@ class Runner:
 
 
 class _Workspace:
-    def __init__(self, runner: Runner, scenario: Scenario, stack: ExitStack) -> None:
+    def __init__(self, runner: Runner, scenario: Scenario, tool: str, stack: ExitStack) -> None:
         self._runner = runner
         public_names = any(NAMED_CLOUD_ONLY.search(step.config.encode()) for step in scenario.steps)
         self._sandbox = stack.enter_context(Sandbox(public_names=public_names))
@@ -67,6 +71,7 @@ class _Workspace:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=runner.folder)))
         self._folder = shutil.copytree(runner.initialised, home / "stack", symlinks=True)
         self._report = home / "report.json"
+        self._rehearsed = home / "rehearsed.json"
         self._provider_log = home / "provider.log"
         environment = isolated_environment(self._sandbox, runner.mirror, home) | _THRIFT
         self._stock = dict(environment)
@@ -74,10 +79,12 @@ class _Workspace:
             "TRUEPLAN_ENGINE": str(runner.engine),
             "TRUEPLAN_CACHE_DIR": str(runner.folder / "cache"),
             "TRUEPLAN_REPORT": str(self._report),
+            # The default is for a machine that runs one plan at a time.
+            "TRUEPLAN_REHEARSAL_SECONDS": str(int(runner.time_limit)),
         }
         log = stack.enter_context(self._provider_log.open("wb"))
         # One process holds one provider configuration, so aliases need the engine's own processes.
-        if all(step.config.count('provider "azurerm"') < 2 for step in scenario.steps):
+        if tool == "stock" and all(step.config.count('provider "azurerm"') < 2 for step in scenario.steps):
             attached = stack.enter_context(processes.provider(runner.provider, home, environment, log))
             self._stock["TF_REATTACH_PROVIDERS"] = attached
 
@@ -86,6 +93,7 @@ class _Workspace:
         has_provider = 'provider "azurerm"' in step.config
         (self._folder / "main.tf").write_text(step.config + ("" if has_provider else f"\n{_PROVIDER}"))
         self._sandbox.clear_log()
+        self._rehearsed.unlink(missing_ok=True)
         ran = self._command(result.tool, "apply", "-auto-approve")
         own = self._sandbox.url.removeprefix("https://")
         result.writes = [
@@ -94,8 +102,11 @@ class _Workspace:
         ]
         if self._report.exists():
             result.findings = json.loads(self._report.read_text() or "{}").get("findings", [])
-        if ran.code == 0 and step.expect == "settles":
-            # Stock after trueplan too: an edit that trueplan held back shows here as a change.
+        if self._rehearsed.exists():
+            result.rehearsed = msgspec.json.decode(self._rehearsed.read_bytes(), type=Rehearsed)
+        # An edit that trueplan held back shows in a stock plan. Without a correction it did what stock did.
+        is_corrected = any(each["rule"] in _CORRECTING for each in result.findings)
+        if ran.code == 0 and step.expect == "settles" and (result.tool == "stock" or is_corrected):
             ran = self._command("stock", "plan", "-detailed-exitcode")
         result.cause, detail = self._judged(step.expect, ran, result)
         result.detail = detail[:_DETAIL_LENGTH]
@@ -130,7 +141,7 @@ class _Workspace:
     def _command(self, tool: str, *arguments: str) -> processes.Ran:
         self._repeats.clear()
         deadline = time.monotonic() + self._runner.time_limit
-        program = [self._runner.engine] if tool == "stock" else [sys.executable, "-m", "trueplan"]
+        program = [self._runner.engine] if tool == "stock" else [sys.executable, _TRUEPLAN, self._rehearsed]
         return processes.run(
             [*program, *arguments, "-input=false", "-no-color"],
             self._folder,
