@@ -7,7 +7,7 @@ from tests.support.plan_json import GROUP
 from trueplan.analysis.spelling import comparison_key
 from trueplan.protocol import codec, messages, methods
 from trueplan.protocol.interceptor import Call
-from trueplan.protocol.validation import ConfigRequest, ValidateResponse
+from trueplan.protocol.messages import ConfigRequest, ValidateResponse
 from trueplan.rules.id_spelling.accepted import respelled
 from trueplan.rules.id_spelling.rejected import RejectedIds
 

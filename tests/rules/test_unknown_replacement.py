@@ -11,6 +11,7 @@ from trueplan.fix import patch
 from trueplan.fix.propose import propose
 from trueplan.hcl.modules import Configuration
 from trueplan.hooks.journal import PlanJournal
+from trueplan.model.deferred import References
 from trueplan.model.provider import ProviderConfig
 from trueplan.model.rehearsal import DeferredRead, Rehearsal, RehearsedChange, Status
 from trueplan.planfile.reader import read_plan
@@ -156,6 +157,13 @@ def test_a_value_that_really_changes_is_never_an_error(attribute, suffix, is_reh
     plan, value = plan_of(attribute), f"{STORED[attribute]}{suffix}x"
     status = Status.REHEARSED if is_rehearsed_wholly else Status.PARTLY
     assert "error" not in severities(plan, rehearsal=rehearsal_of(plan, {attribute: value}, status=status))
+
+
+def test_a_replacement_that_a_local_may_feed_into_the_data_source_is_no_error():
+    plan = plan_of("network_id", cause="delete create")
+    plan.deferred, plan.refers = [replace(plan.deferred[0], depends_on=frozenset())], lambda *_: None
+    plan.references_at = lambda *_: References(frozenset({SOURCE}), is_whole=True)
+    assert severities(plan, rehearsal=rehearsal_of(plan, {})) == ["warning"]
 
 
 def test_the_first_step_never_targets_what_would_take_the_replacement_in():

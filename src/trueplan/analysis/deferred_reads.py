@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from trueplan.hcl.addresses import parse_address
+from trueplan.hcl.addresses import Key, parse_address
 from trueplan.model.change import Change
 from trueplan.model.context import Context
 from trueplan.model.deferred import DeferredSource
@@ -16,26 +16,41 @@ class DeferredReads:
 
     def __init__(self, plan: Plan, _context: Context) -> None:
         self._plan = plan
-        self._deferred: dict[str, list[DeferredSource]] = defaultdict(list)
+        # By block, and by each module instance around it.
+        self._deferred: dict[tuple[str, object], list[DeferredSource]] = defaultdict(list)
         self._pending: dict[str, list[Change]] = defaultdict(list)
         for source in plan.deferred:
-            self._deferred[source.block].append(source)
+            module = _module_of(source.address)
+            for depth in range(len(module) + 1):
+                self._deferred[source.block, module[:depth]].append(source)
         for change in plan.changes if plan.deferred else ():
             if change.is_pending:
                 self._pending[change.block].append(change)
 
     def behind(self, change: Change, path: Path) -> list[DeferredSource]:
-        """The deferred data sources from which an attribute may come."""
-        found = [each for block in self._blocks(change, path) for each in self._deferred.get(block, ())]
-        return [each for each in found if _shares_instances(change.address, each.address)] or found
+        """The deferred data sources from which an attribute may come. Its own module instance's, if any."""
+        module, found = _module_of(change.address), []
+        for block in self._blocks(change, path):
+            around = (self._deferred.get((block, module[:depth])) for depth in range(len(module), -1, -1))
+            found += next(filter(None, around), [])
+        return found
 
     def pending_behind(self, change: Change, path: Path) -> list[Change]:
         """The changing resources from which an attribute may come."""
         return self.pending_in(self._blocks(change, path))
 
-    def deferred_by(self, source: DeferredSource) -> list[Change]:
-        """The changes for which a data source waits. Empty if only a local value leads to them."""
-        return self.pending_in(source.depends_on)
+    def deferred_by(self, *sources: DeferredSource) -> list[Change]:
+        """The changes for which data sources wait. Empty if only a local value leads to them."""
+        return self.pending_in(frozenset[str]().union(*{each.depends_on for each in sources}))
+
+    def may_feed(self, change: Change, sources: list[DeferredSource]) -> list[Change]:
+        """Those, and the changes before a resource's own to which a local value may lead its data sources."""
+        blocks, own = (
+            {each.block for each in sources},
+            (each for each in change.depends_on if each in self._pending),
+        )
+        hidden = (other for other in own if any(self._plan.refers(each, other) is None for each in blocks))
+        return list(dict.fromkeys([*self.deferred_by(*sources), *self.pending_in(hidden)]))
 
     def pending_in(self, blocks: Iterable[str]) -> list[Change]:
         return [change for block in sorted(blocks) for change in self._pending.get(block, ())]
@@ -45,10 +60,6 @@ class DeferredReads:
         return sorted(blocks if is_whole else blocks | change.depends_on)
 
 
-def _shares_instances(first: str, second: str) -> bool:
-    """Whether two addresses lie in the same instance of each module call that they have in common."""
-    calls = (parsed.module if (parsed := parse_address(each)) else () for each in (first, second))
-    for (name, key), (other_name, other_key) in zip(*calls, strict=False):
-        if name != other_name or key != other_key:
-            return bool(name != other_name)
-    return True
+def _module_of(address: str) -> tuple[tuple[str, Key], ...]:
+    parsed = parse_address(address)
+    return parsed.module if parsed else ()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from trueplan.model.change import block_of
@@ -20,7 +21,7 @@ class DeferredSource:
     depends_on: frozenset[str] = frozenset()  # As in a `Change`, and so is `provider_key`.
     provider_key: str = ""
 
-    @property
+    @cached_property
     def block(self) -> str:
         return block_of(self.address)
 

@@ -85,6 +85,19 @@ class UpgradeResponse(Message):
 
 
 @message
+class ConfigRequest(Message):
+    """A request to validate a resource or a data source. One to read a data source has these fields too."""
+
+    type_name: str = field(1)
+    config: DynamicValue = field(2)
+
+
+@message
+class ValidateResponse(Message):
+    diagnostics: list[Diagnostic] = field(1)
+
+
+@message
 class ImportRequest(Message):
     type_name: str = field(1)
     id: str = field(2)

@@ -9,11 +9,16 @@ from trueplan.model.deferred import DeferredSource
 from trueplan.model.provider import ProviderConfig
 from trueplan.model.values import Values, has_unknown
 from trueplan.protocol import codec, methods
-from trueplan.protocol.messages import ConfigureRequest, ConfigureResponse, DataSourceResponse, error_text
+from trueplan.protocol.messages import (
+    ConfigRequest,
+    ConfigureRequest,
+    ConfigureResponse,
+    DataSourceResponse,
+    error_text,
+)
 from trueplan.protocol.pool import Pool
 from trueplan.protocol.process import Launch
 from trueplan.protocol.transport.calls import CallError
-from trueplan.protocol.validation import ConfigRequest
 
 _AT_ONCE = 10
 _SECONDS = 20

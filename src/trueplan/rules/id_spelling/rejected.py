@@ -12,15 +12,16 @@ from trueplan.protocol.messages import (
     ERROR,
     ApplyRequest,
     ApplyResponse,
+    ConfigRequest,
     DataSourceResponse,
     Diagnostic,
     ImportRequest,
     ImportResponse,
     PlanRequest,
     PlanResponse,
+    ValidateResponse,
     reencoded,
 )
-from trueplan.protocol.validation import ConfigRequest, ValidateResponse
 from trueplan.rules.id_spelling.accepted import changed_words, respelled
 
 _Request = ConfigRequest | PlanRequest | ApplyRequest

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from trueplan.analysis.deferred_reads import DeferredReads
-from trueplan.hcl.modules import Configuration
 from trueplan.hooks.rule import Fixer, ReviewContext, Rule
 from trueplan.model.finding import Finding, Severity
 from trueplan.model.plan import Plan
@@ -40,18 +39,15 @@ class UnknownReplacement(Rule):
 
     def review(self, plan: Plan, context: ReviewContext) -> Iterator[Finding]:
         reads = context.shared(DeferredReads, plan)
-        suspects = list(suspects_in(plan, reads))
-        stays = {
-            (suspect, path): rehearsed_stays(suspect, path, reads, context.rehearsal or Rehearsal())
-            for suspect in suspects
-            for path in suspect.sources
-        }
-        if suspects and context.root_module:
-            copies = Copies(plan, context, Configuration(context.root_module, tofu=context.is_tofu), stays)
-            for suspect, path in stays:
-                suspect.sources[path] = copies.sources(suspect, path) or suspect.sources[path]
-                if stays[suspect, path] is None:
-                    stays[suspect, path] = copies.stays(suspect, path)
+        if not (suspects := list(suspects_in(plan, reads))):
+            return
+        copies, rehearsal = Copies(plan, context), context.rehearsal or Rehearsal()
+        stays = {}
+        for suspect in suspects:
+            for path, sources in suspect.sources.items():
+                suspect.sources[path] = copies.sources(suspect, path) or sources
+                stays[suspect, path] = rehearsed_stays(suspect, path, reads, rehearsal)
+        stays |= copies.stay([key for key, verdict in stays.items() if verdict is None])
         verdicts = {suspect: {stays[suspect, path] for path in suspect.sources} for suspect in suspects}
         reported = [suspect for suspect in suspects if False not in verdicts[suspect]]
         blocks = {suspect.change.block for suspect in reported}
@@ -63,8 +59,7 @@ class UnknownReplacement(Rule):
     ) -> Finding:
         change = suspect.change
         sources = list(dict.fromkeys(source for each in suspect.sources.values() for source in each))
-        causes = list(dict.fromkeys(cause for each in sources for cause in reads.deferred_by(each)))
-        causes = causes or reads.pending_in(change.depends_on)
+        causes = reads.deferred_by(*sources) or reads.pending_in(change.depends_on)
         # -target takes in what a resource depends on, and the first step must destroy none of these.
         first = [each for each in causes if reported.isdisjoint({each.block, *each.depends_on})]
         return Finding(

@@ -1,7 +1,7 @@
 """What a read of today says of a forcing attribute that copies something fixed from a data source."""
 
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Collection, Iterable
+from functools import cache, cached_property
 
 from trueplan.arm.ids import fold, parse
 from trueplan.hcl.addresses import parse_address
@@ -26,60 +26,60 @@ _Copy = tuple[DeferredSource, str]  # A data source and one of its attributes.
 
 
 class Copies:
-    """The forcing attributes that the configuration copies unaltered. It reads their data sources at once."""
+    """The forcing attributes that the configuration copies unaltered, if its source is at hand."""
 
-    def __init__(
-        self,
-        plan: Plan,
-        context: Context,
-        configuration: Configuration,
-        asked: Iterable[tuple[Suspect, Path]],
-    ) -> None:
+    def __init__(self, plan: Plan, context: Context) -> None:
         self._plan = plan
         self._context = context
-        self._configuration = configuration
-        self._addresses = {each: parse_address(each.address) for each in plan.deferred}
-        self._copies = {(suspect, path): self._trace(suspect, path) for suspect, path in asked}
+        self._sources = {address: each for each in plan.deferred if (address := parse_address(each.address))}
+        self._copies = cache(self._trace)
 
     def sources(self, suspect: Suspect, path: Path) -> list[DeferredSource]:
-        return [source for source, _ in self._copies.get((suspect, path), ())]
+        return [source for source, _ in self._copies(suspect, path)]
 
-    def stays(self, suspect: Suspect, path: Path) -> bool | None:
-        """Whether the attribute will keep its value. None if that is not settled."""
-        verdicts = {
-            suspect.keeps(path, values.get(attribute))
-            if attribute in _FIXED and (values := self._today.get(source)) and self._lasts(source, values)
-            else None
-            for source, attribute in self._copies[suspect, path]
-        }
-        return True if verdicts == {True} else False if verdicts == {False} else None
+    def stay(self, asked: Collection[tuple[Suspect, Path]]) -> dict[tuple[Suspect, Path], bool]:
+        """Whether each attribute will keep its value, where that can be settled. It reads all at once."""
+        copies = (copy for each in asked for copy in self._copies(*each))
+        today = self._read({source for source, attribute in copies if attribute in _FIXED})
+        settled = {}
+        for suspect, path in asked:
+            verdicts = {
+                suspect.keeps(path, today[source].get(name)) if name in _FIXED and source in today else None
+                for source, name in self._copies(suspect, path)
+            }
+            if verdicts in ({True}, {False}):
+                settled[suspect, path] = True in verdicts
+        return settled
 
     def _trace(self, suspect: Suspect, path: Path) -> list[_Copy]:
+        origins = self._configuration and origins_of(self._configuration, suspect.change.address, path)
         return [
-            (source, origin.attribute)
-            for origin in origins_of(self._configuration, suspect.change.address, path) or ()
-            for source, address in self._addresses.items()
-            if address and origin.includes(address)
+            (self._sources[address], origin.attribute)
+            for origin in origins or ()
+            for address in ([origin.source] if origin.source in self._sources else self._sources)
+            if origin.includes(address)
         ]
 
     @cached_property
-    def _today(self) -> dict[DeferredSource, Values | None]:
-        sources = (
-            source for each in self._copies.values() for source, attribute in each if attribute in _FIXED
-        )
+    def _configuration(self) -> Configuration | None:
+        root = self._context.root_module
+        return Configuration(root, tofu=self._context.is_tofu) if root else None
+
+    def _read(self, sources: Iterable[DeferredSource]) -> dict[DeferredSource, Values]:
+        """Today's values of those that will find the same object during the apply."""
         wanted = [
             (source, provider)
-            for source in dict.fromkeys(sources)
+            for source in sources
             if self._has_known_arguments(source) and (provider := self._provider(source))
         ]
         if not wanted or self._context.read_data_sources is None:
             return {}
-        return dict(
-            zip((source for source, _ in wanted), self._context.read_data_sources(wanted), strict=True)
-        )
+        read = zip(wanted, self._context.read_data_sources(wanted), strict=True)
+        return {source: values for (source, _), values in read if values and self._lasts(source, values)}
 
     def _has_known_arguments(self, source: DeferredSource) -> bool:
-        bodies = [each.block.body for each in self._configuration.declarations(source.address)]
+        declarations = self._configuration.declarations(source.address) if self._configuration else []
+        bodies = [each.block.body for each in declarations]
         names = [name for body in bodies for name in body.attributes]
         names += [(*block.labels, block.type)[0] for body in bodies for block in body.blocks]
         return bool(bodies) and not any(has_unknown(source.values.get(name)) for name in names)
@@ -92,7 +92,6 @@ class Copies:
         return next(filter(None, map(self._context.journal.provider_for, alike)), None)
 
     def _lasts(self, source: DeferredSource, values: Values) -> bool:
-        """Whether the apply will read the same object."""
         found = parse(values.get("id"))
         is_named = found is not None and fold(found.name) == fold(str(source.values.get("name")))
         scopes = {each.key for each in (found, *found.ancestors())} if found else set()

@@ -15,8 +15,9 @@ _UNAFFECTED = ("azuread_",)
 def rehearsed_stays(suspect: Suspect, path: Path, reads: DeferredReads, rehearsal: Rehearsal) -> bool | None:
     """Whether the attribute will keep its value. None if the rehearsal does not settle that."""
     change, sources = suspect.change, suspect.sources[path]
-    planned = rehearsal.of(change).planned
-    verdict = None if planned is None else suspect.keeps(path, get(planned, path))
+    if (planned := rehearsal.of(change).planned) is None:
+        return None
+    verdict = suspect.keeps(path, get(planned, path))
     own = [each for each in sources if not each.type.startswith(_UNAFFECTED)]
     seen = [read for each in own if (read := rehearsal.deferred_reads.get(each.address)) and not read.doubt]
     if not isinstance(verdict, bool) or len(seen) < len(own):
@@ -28,7 +29,7 @@ def rehearsed_stays(suspect: Suspect, path: Path, reads: DeferredReads, rehearsa
         )
         return False if is_fixed(change, path) or is_altered else None
     direct = reads.pending_behind(change, path)
-    causes = [cause for each in sources for cause in reads.deferred_by(each)]
+    causes = reads.may_feed(change, sources)
     # What is made again under its old ID is still a new object, and its users may have to follow it.
     if not all(_is_rehearsed_update(each, rehearsal) for each in (*direct, *causes)):
         return None
