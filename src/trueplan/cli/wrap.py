@@ -1,5 +1,7 @@
 """Every command that is not trueplan's own."""
 
+import atexit
+import gc
 import os
 
 from trueplan.engine.find import find_engine
@@ -7,6 +9,7 @@ from trueplan.engine.handover import hand_over, leave_outer_run
 
 # The commands in which the provider reads, plans or writes. The rest need no correction.
 _RELAYED = ("plan", "apply", "destroy", "refresh", "import", "test")
+_ALLOCATIONS_PER_COLLECTION = 50_000
 
 
 def run(arguments: list[str]) -> int:
@@ -25,6 +28,9 @@ def run(arguments: list[str]) -> int:
     if command in _RELAYED:
         from trueplan.wrapper.run import run_wrapped
 
+        # Collecting garbage while modules load, and once more at the exit, takes a fifth of a short run.
+        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+        atexit.register(gc.freeze)
         return run_wrapped(engine, arguments)
     if command is None and not {"-v", "-version", "--version"} & set(arguments):
         # The engine would take a command from these, and run it with no review.

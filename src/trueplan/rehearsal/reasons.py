@@ -10,7 +10,7 @@ AMBIGUOUS = "its requests could not be told from those of another change"
 LARGE_FILE = "it uploads a large file"
 REGISTRATION = "registrations are left to the rule registration-clash"
 TAKEN_OVER = "the apply takes over what Azure makes with the new parent"
-OTHER_PROVIDER = "finding its values would give invented ones to another provider"
+OTHER_PROVIDER = "its values wait for another provider"
 REPLANNED = "the provider plans it differently once its values are known"
 
 # These are failures.

@@ -4,7 +4,6 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 from trueplan.hooks.journal import PlanJournal
 from trueplan.hooks.options import RelayOptions
@@ -20,6 +19,7 @@ from trueplan.rehearsal import reasons
 from trueplan.rehearsal.configuration import twin_environment
 from trueplan.rehearsal.hidden_plan import HiddenPlan, RunPlan
 from trueplan.rehearsal.matching import matched
+from trueplan.rehearsal.other_providers import OtherProviders
 from trueplan.rehearsal.outcome import rehearsed_change
 from trueplan.rehearsal.provider import TwinProvider
 from trueplan.rehearsal.schedule import Job, Schedule
@@ -30,9 +30,6 @@ from trueplan.relay.applying import ApplyInterceptor
 from trueplan.relay.chain import Chain
 from trueplan.relay.planning import PlanInterceptor
 from trueplan.relay.recording import PlanningCall
-
-# Planning their resources with a twin's values reaches nothing outside this machine.
-_LOCAL_PROVIDERS = ("azurerm_", "time_", "random_", "null_", "terraform_", "tls_", "local_")
 
 
 class Rehearser:
@@ -99,7 +96,7 @@ class Rehearser:
             steps = matched(changes, self._steps)
             self._keep_early_results(steps, start_over=any(each.deletes for each in changes))
             self._delete({each: provider for each, provider in deletes.items() if not _is_deleted_last(each)})
-            reads = self._create_and_update(changes, steps, run_plan)
+            reads = self._create_and_update(plan, changes, steps, run_plan)
             self._delete({each: provider for each, provider in deletes.items() if _is_deleted_last(each)})
         finally:
             timer.cancel()
@@ -147,16 +144,17 @@ class Rehearser:
         self._collect(schedule, jobs)
 
     def _create_and_update(
-        self, changes: list[Change], steps: dict[Change, Step], run_plan: RunPlan
+        self, plan: Plan, changes: list[Change], steps: dict[Change, Step], run_plan: RunPlan
     ) -> dict[str, DeferredRead]:
         writes = [change for change in changes if change.action is not Action.DELETE]
         known = {change: step for change, step in steps.items() if step.is_known}
         unknown = [change for change in writes if change not in known]
         self._write(_independent_of(unknown, steps))
         self._missing |= dict.fromkeys(unknown, reasons.UNKNOWN_VALUES)
-        reads = self._plan_again(
-            [each for each in unknown if not self._needs_other_provider(each)], steps, run_plan
-        )
+        others = OtherProviders(plan)
+        held_back = dict.fromkeys(filter(others.come_before, unknown), reasons.OTHER_PROVIDER)
+        reads = self._plan_again([each for each in unknown if each not in held_back], steps, run_plan)
+        self._missing |= {each: reason for each, reason in held_back.items() if each in self._missing}
         self._write(known)
         return reads
 
@@ -190,14 +188,6 @@ class Rehearser:
             elif change in self._missing and (self._is_late or hidden.has_failed):
                 self._missing[change] = reasons.BUDGET if self._is_late else reasons.HIDDEN_PLAN
         return hidden.reads
-
-    def _needs_other_provider(self, change: Change) -> bool:
-        """Whether a hidden plan would give invented values to a provider that may act on them."""
-        return not self._remote_blocks.isdisjoint(change.depends_on)
-
-    @cached_property
-    def _remote_blocks(self) -> set[str]:
-        return {each.block for each in self._results if not each.type.startswith(_LOCAL_PROVIDERS)}
 
     def _written(self, change: Change) -> StepResult | None:
         return next((each for each in self._results[change] if each.step.planned is not None), None)

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from trueplan.model.provider import ProviderConfig
-from trueplan.protocol import methods
+from trueplan.protocol import codec, methods
 from trueplan.protocol.interceptor import Call, Interceptor, Proceed
 from trueplan.protocol.messages import ConfigureResponse, PlanRequest, PlanResponse, error_text
 from trueplan.protocol.pool import Provider
 
 _REPEATABLE = (methods.STATELESS | methods.OF_RESOURCES) - {methods.APPLY} | {methods.CONFIGURE}
+_OF_A_TYPE = methods.OF_RESOURCES | {methods.VALIDATE, methods.VALIDATE_DATA_SOURCE}
 
 
 class PlanningCall(NamedTuple):
@@ -28,6 +29,7 @@ class Recorder(Interceptor):
 
     def __init__(self, on_change: Callable[[PlanningCall], None]) -> None:
         self.providers: dict[ProviderConfig, Provider] = {}
+        self.types: set[str] = set()  # Of resources and data sources.
         self._on_change = on_change
         self._responses: dict[tuple[str, bytes, bytes], bytes] = {}
 
@@ -40,11 +42,14 @@ class Recorder(Interceptor):
 
     def observe(self, call: Call, response: bytes) -> None:
         self._responses.setdefault(_key(call), response)
+        if call.method in _OF_A_TYPE:
+            self.types.add(call.type_name)
         if call.configured:
             self.providers[call.configured.config] = call.configured
         if call.method == methods.PLAN:
             prior = PlanRequest.FromString(call.request).prior_state
-            if PlanResponse.FromString(response).planned_state.msgpack != prior.msgpack:
+            planned = PlanResponse.FromString(response).planned_state
+            if planned.msgpack != prior.msgpack and codec.decode(planned) != codec.decode(prior):
                 self._on_change(PlanningCall(call.provider, call.request, response))
 
 

@@ -161,6 +161,7 @@ class _ReviewedCommand:
             # A Go program that crashes exits with 2 as well.
             raise UserError("The engine ended without saving a plan.", "See its output, and run it again.")
         plan = None
+        runner.used_types = run.recorder.types if run.recorder else None
         if code == _CHANGES or (outcome.has_reports and journal.corrections):
             plan = self._reviewer.read(self._file)
         outcome.tell_plan(plan)

@@ -115,8 +115,10 @@ class Outcome:
         from trueplan.rehearsal.summary import failure_notes, limits, summary
 
         _say_plainly(line := summary(rehearsal))
-        self._report.remarks += (line.capitalize(), *limits(rehearsal))
-        return failure_notes(rehearsal)
+        notes, sentences = failure_notes(rehearsal), limits(rehearsal)
+        if notes or sentences:
+            self._report.remarks += (line.capitalize(), *sentences)
+        return notes
 
     def tell_findings(self, findings: list[Finding]) -> bool:
         """Returns whether the plan may be applied."""

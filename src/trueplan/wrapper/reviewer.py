@@ -56,6 +56,10 @@ class Reviewer:
         try:
             shown = plan_json(capture, file, self._variables.for_show)
         except ShowError as error:
+            if self._runner.used_types is not None:
+                # With -target, the state can hold types that the plan never asked about.
+                self._runner.used_types = None
+                return self.read(file, name)
             said = str(error).replace(str(file), name)
             raise UserError(
                 f"The engine could not show {name} for review, so nothing was applied:\n{said}",

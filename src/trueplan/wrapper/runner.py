@@ -52,6 +52,8 @@ class Runner:
         self.stored_ids: Callable[[], StoredIds] = frozenset
         # Further variables for the engine alone.
         self.extra_environment: dict[str, str] = {}
+        # If it is set, the schema that a hidden run gets has only these types.
+        self.used_types: set[str] | None = None
         self.launch = Launch(
             installed, invocation.directory, self.environment, supervisor.folder, supervisor.watch_provider
         )
@@ -83,7 +85,12 @@ class Runner:
         relay = Relay(self.launch, start_provider=corrected is not None and not corrected.is_replay)
 
         def started() -> None:
-            relay.serve(corrected.interceptors() if corrected else ())
+            links = corrected.interceptors() if corrected else []
+            if errors and self.used_types is not None:
+                from trueplan.relay.short_schema import ShortSchema
+
+                links.append(ShortSchema(self.used_types))
+            relay.serve(links)
             if meanwhile:
                 meanwhile()
 
