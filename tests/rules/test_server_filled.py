@@ -1,12 +1,15 @@
+import tomllib
+
 import pytest
 
-from tests.support.reviewed import reviewed, through_the_relay
+from tests.support.reviewed import review_context, reviewed, through_the_relay
 from tests.support.schema import GROUP
 from trueplan.analysis.unset import unset_values
 from trueplan.hooks.rule import EditContext
 from trueplan.model.change import Action, Change
 from trueplan.model.edits import edited
 from trueplan.model.finding import Filled, Severity
+from trueplan.model.plan import Plan
 from trueplan.model.settings import Keep, Settings
 from trueplan.model.values import UNKNOWN
 from trueplan.rules.server_filled import ServerFilled
@@ -275,3 +278,72 @@ def test_the_key_of_a_sensitive_map_is_not_shown():
     (finding,) = reviewed(ServerFilled, change)
 
     assert "marker" not in repr(finding)
+
+
+def test_a_learned_zone_follows_a_failover_but_other_drift_shows():
+    kind, config = "azurerm_postgresql_flexible_server", {"zone": None}
+    record = after_create(config, {"zone": "1"}, resource_type=kind)
+    unnamed, drifted = {**APPS, NAME: None}, {**APPS, NAME: "ME_apps_other"}
+
+    assert corrected({"zone": "2"}, config, record, resource_type=kind) == {"zone": "2"}
+    record = after_create(unnamed, APPS, resource_type=ENVIRONMENT)
+    assert corrected(drifted, unnamed, record, resource_type=ENVIRONMENT) == unnamed
+
+
+def test_the_catalog_counts_again_once_a_removal_has_been_applied():
+    kind, config = "azurerm_kubernetes_cluster_node_pool", {"upgrade_settings": []}
+    chosen, azures = ({"upgrade_settings": [{"max_surge": each}]} for each in ("33%", "10%"))
+    record = after_create(chosen, chosen, resource_type=kind)
+
+    record = record_after_apply(Change(kind, Action.UPDATE, chosen, config, config=config), record, azures)
+
+    assert corrected(azures, config, record, resource_type=kind) == azures
+
+
+def refreshed(unrefreshed, before, after, resource_type=TYPE, **rest):
+    return Change(resource_type, Action.UPDATE, before, after, unrefreshed=unrefreshed, **rest)
+
+
+@pytest.mark.parametrize(
+    ("unrefreshed", "before", "after", "listed"),
+    [
+        ({"on": False}, {"on": True}, {"on": None}, Keep("on", type=TYPE)),
+        ({"a": []}, {"a": [{"size": 1}]}, {"a": []}, Keep("a", type=TYPE)),
+        ({"a": [{"b": ""}]}, {"a": [{"b": "x"}]}, {"a": [{"b": None}]}, Keep("a.b", type=TYPE)),
+        ({"tags": {"a": "1"}}, {"tags": {"a": "1", 'b"': "2"}}, {"tags": None}, Keep("tags", ('b"',), TYPE)),
+    ],
+)
+def test_a_removal_of_what_appeared_outside_comes_with_its_keep_entry(unrefreshed, before, after, listed):
+    (finding,) = reviewed(ServerFilled, refreshed(unrefreshed, before, after))
+
+    (entry,) = tomllib.loads(finding.snippet)["keep"]
+    assert finding.severity is Severity.WARNING and not finding.detail.certain
+    assert Keep(entry["attribute"], tuple(entry.get("keys", ())), entry["type"]) == listed
+
+
+def test_no_entry_is_offered_for_an_edit_a_setting_or_a_secret():
+    secret = refreshed({"map": {}}, {"map": {"marker": "v"}}, {"map": None}, sensitive=({"map": True},))
+
+    assert judged(refreshed({"size": 1}, {"size": 2}, {"size": None})) == []
+    assert judged(refreshed({"size": None}, {"size": 2}, {"size": 3})) == []
+    assert (
+        judged(refreshed({"route": []}, {"route": [{"name": "a"}]}, {"route": []}, "azurerm_route_table"))
+        == []
+    )
+    (finding,) = reviewed(ServerFilled, secret)
+    assert "marker" not in repr(finding) and not finding.snippet
+
+
+def test_kept_lists_each_value_with_its_evidence():
+    state = {"id": "x", "zone": "1", "tags": {"a": "1", "b": "2"}, "disk": [{"name": "d", "size": 7}]}
+    change = Change("azurerm_postgresql_flexible_server", Action.NO_OP, state, state)
+    record = after_create({"disk": [{"name": "d"}]}, {"disk": state["disk"]})
+    context = review_context(Settings(keep=(Keep("tags", ("a",)),)), **through_the_relay(change, record))
+
+    found = ServerFilled().kept_values(Plan([change]), context)
+
+    assert [(each.attribute, each.entry, bool(each.drop)) for each in found] == [
+        ("zone", (), True),
+        ('tags["a"]', (), True),
+        ('disk["d"].size', ("filled", 'disk["d"].size'), False),
+    ]

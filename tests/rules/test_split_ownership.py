@@ -8,6 +8,7 @@ from trueplan.model.finding import Filled
 from trueplan.model.plan import Plan
 from trueplan.model.values import UNKNOWN
 from trueplan.protocol import messages
+from trueplan.rules.server_filled import ServerFilled
 from trueplan.rules.split_ownership import SplitOwnership
 
 PARENT = f"{GROUP}/providers/Contoso.Things/things/Parent"
@@ -131,6 +132,14 @@ def test_only_a_whole_attribute_can_be_ignored():
     (finding,) = reviewed(SplitOwnership, app, owner(*CONNECTION))
 
     assert finding.detail == Filled(("virtual_network_subnet_id",), certain=True)
+
+
+def test_an_owned_value_is_not_said_to_have_appeared_outside():
+    app = parent(APP, {"virtual_network_subnet_id": "a"}, {})
+    app.unrefreshed = {"id": PARENT}
+
+    assert len(reviewed(ServerFilled, app)) == 1
+    assert reviewed(ServerFilled, app, owner(*CONNECTION)) == []
 
 
 def test_two_values_for_one_part_get_a_warning():

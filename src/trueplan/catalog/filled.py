@@ -52,6 +52,7 @@ def examined() -> list[dict[str, str]]:
 
 @cache
 def known_fills() -> tuple[KnownFill, ...]:
+    reported = {(kind, entry.attribute) for entry in _file().filled for kind in entry.types}
     recorded = (
         KnownFill(
             (row["type"],),
@@ -61,7 +62,7 @@ def known_fills() -> tuple[KnownFill, ...]:
             equals=json.loads(row["value"]),
         )
         for row in examined()
-        if row["verdict"] == "kept"
+        if row["verdict"] == "kept" and (row["type"], row["attribute"]) not in reported
     )
     return (*_file().filled, *recorded)
 

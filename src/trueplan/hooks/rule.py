@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from trueplan.analysis.delete_effects import Deletions
 from trueplan.analysis.deletions import DeletionAnalysis
+from trueplan.arm.ids import fold
 from trueplan.hooks.calls import ApplyCall, PlanCall, ReadCall
 from trueplan.hooks.command import Command
 from trueplan.hooks.journal import PlanJournal
@@ -39,7 +40,7 @@ class EditContext:
     record: Values = field(default_factory=dict)
     # During an apply: the resource's values in the plan that was reviewed.
     saved: Values | None = None
-    # While the engine plans: what the state holds. The first call reads it, which takes time.
+    # What the state holds. While the engine plans, the first call reads the state, which takes time.
     stored_ids: Callable[[], StoredIds] = frozenset
 
 
@@ -53,7 +54,10 @@ class ReviewContext(Context):
 
     def edit_context(self, plan: Plan, change: Change) -> EditContext:
         record = self.journal.record_for(change) if self.journal else {}
-        return EditContext(self.settings, self.shared(DeletionAnalysis, plan).deletions, record)
+        deletions = self.shared(DeletionAnalysis, plan).deletions
+        return EditContext(
+            self.settings, deletions, record, stored_ids=lambda: self.shared(_stored_ids, plan)
+        )
 
     def edits_of_others(self, rule: "Rule", plan: Plan, change: Change) -> list[Edit]:
         """The stored values that the other rules would keep in a resource's planned values."""
@@ -166,6 +170,10 @@ class Rule:
     def coverage(self) -> Iterable[str]:
         """The paragraphs and tables of its section in docs/coverage.md."""
         return ()
+
+
+def _stored_ids(plan: Plan, _context: Context) -> StoredIds:
+    return frozenset((each.type, fold(each.id)) for each in plan.changes if each.id and not each.deposed)
 
 
 def stopped_or_warned(finding: Finding) -> str:

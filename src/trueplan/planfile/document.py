@@ -124,6 +124,7 @@ class Document(Struct):
     variables: dict[str, Variable] | None = None
     planned_values: Raw = _NULL
     resource_changes: list[ResourceChange] | None = None
+    resource_drift: list[ResourceChange] | None = None
     prior_state: State | None = None
     configuration: Configuration | None = None
 

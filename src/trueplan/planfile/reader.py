@@ -86,6 +86,7 @@ class _Reader:
         state = document.prior_state.values if document.prior_state else None
         stored = list(_stored_in(state.root_module)) if state and state.root_module else []
         self._unplanned = {(each.address, each.deposed_key or ""): each for each in stored}
+        self._drift = {(each.address, each.deposed): each.change for each in document.resource_drift or ()}
         self._declarations = Declarations(document.configuration or Configuration())
         self._dependencies = Dependencies(stored, document.resource_changes or (), self._declarations)
 
@@ -128,6 +129,7 @@ class _Reader:
             after = before
         else:
             after = _with_unknown(self._values(diff.after), unknown if isinstance(unknown, dict) else {})
+        drift = self._drift.get((entry.address, entry.deposed)) if after is not before else None
         for action in _ACTIONS[diff.actions]:
             yield Change(
                 type=entry.type,
@@ -136,6 +138,7 @@ class _Reader:
                 after=None if action in (Action.DELETE, Action.FORGET) else after,
                 replace_paths=tuple(map(_path, diff.replace_paths)) if diff.replace_paths else (),
                 address=entry.address,
+                unrefreshed=self._values(drift.before) if drift else None,
                 reason=entry.action_reason or "",
                 create_first=diff.actions == ("create", "delete"),
                 importing=diff.importing is not None,

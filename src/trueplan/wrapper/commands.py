@@ -20,6 +20,7 @@ from trueplan.wrapper.input_variables import InputVariables
 from trueplan.wrapper.outcome import Outcome, tell
 from trueplan.wrapper.rehearsing import Rehearsing
 from trueplan.wrapper.runner import Runner
+from trueplan.wrapper.stored_ids import StoredIdsReader
 from trueplan.wrapper.streams import apply_output, discard, write_output
 
 if TYPE_CHECKING:
@@ -79,6 +80,7 @@ class _ReviewedCommand:
         self._file = runner.supervisor.folder / "plan"
         self._dialogue = Dialogue(runner.engine, runner.invocation)
         self._variables = InputVariables(runner)
+        runner.stored_ids = StoredIdsReader(lambda: self._command.storage.current())
         self.rehearsing = Rehearsing(runner)
 
     def plan(self) -> int:

@@ -118,7 +118,7 @@ class ServerFilled(Rule):
                     Severity.WARNING,
                     change.address,
                     f"The plan removes {_named(change, place)}, which appeared outside Terraform. The "
-                    "configuration does not set it: Azure, a policy or a person did.",
+                    "configuration does not set it: Azure, a policy, a person or another resource did.",
                     "Apply the plan to remove it. To leave it, set it in the configuration, or list it under "
                     "[[keep]] in .trueplan.toml.",
                     _detail(change, place, certain=False),

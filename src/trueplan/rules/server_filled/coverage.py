@@ -12,6 +12,9 @@ def coverage_text() -> Iterator[str]:
         ("Types", "Attribute", "Why", *HOW_KNOWN),
         ((code(*e.types), code(e.attribute), e.why, e.versions, e.evidence) for e in known_fills()),
     )
+    if shown := [row for row in examined() if row["verdict"] == "shown"]:
+        yield "Azure was recorded to fill these too, but they are of a kind that only `keep` accepts:"
+        yield table(("Type", "Attribute"), ((code(row["type"]), code(row["attribute"])) for row in shown))
     for verdict, text in (
         ("nothing", "the provider planned to remove none of what Azure was recorded to add"),
         ("unrecorded", "the recordings show no value that Azure adds"),

@@ -19,10 +19,10 @@ def known_fill(change: Change, place: Unset) -> KnownFill | None:
 
 
 def configured_names(resource_type: str, config: Values) -> set[str]:
-    """Those of the catalog's attributes, and entries of maps, that a configuration sets."""
+    """Those of the catalog's attributes, and entries of maps, that a configuration sets and can remove."""
     names = set()
     for known in known_fills_of(resource_type):
-        for value in filter(None, select(config, known.attribute)):
+        for value in () if known.moves else filter(None, select(config, known.attribute)):
             if not known.keys:
                 names.add(known.attribute)
             elif isinstance(value, dict):
