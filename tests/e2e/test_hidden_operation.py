@@ -1,14 +1,17 @@
 """The stock engine plans a silent update in place, trueplan warns, and the sandbox gets the operation."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
+from tests.support.families import reported
 from tests.support.workspace import Workspace, WorkspaceFactory
 from trueplan.sandbox import Sandbox
 
 EDIT = "-var=edited=true"
+_DOUBT = re.compile(r" That depends on [^.]*\.")
 FILES = {path.name: path.read_text() for path in Path(__file__).with_name("hidden_operation").glob("*.tf")}
 SEEDED = (
     "Microsoft.ContainerRegistry/registries/seeded",
@@ -122,12 +125,18 @@ def test_each_warning_comes_true_and_harmless_updates_get_none(stack: Workspace,
 
     assert stack.stock.changes(EDIT) == {address: ["update"] for address in HIDDEN | HARMLESS}
     messages = checked(stack)
-    wrapped = stack.trueplan("plan", EDIT).text
+    stack.rehearse()
+    _, observed = reported(stack, "plan", EDIT)
 
     assert messages.keys() == HIDDEN.keys()
     for address, (warning, _) in HIDDEN.items():
         assert warning in messages[address]
-        assert messages[address] in wrapped
+    # The rehearsal has the same words, and no doubt about the restart.
+    certain = {
+        address: _DOUBT.sub("", each).replace(" may restart", " will restart")
+        for address, each in messages.items()
+    }
+    assert {each["address"]: each["message"] for each in observed} == certain
     assert "Standard_D4s_v5" not in str(messages)
     assert not sandbox.writes
 

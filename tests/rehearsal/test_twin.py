@@ -77,6 +77,17 @@ def test_a_read_is_azures_own_answer_and_is_made_once(sandbox, client):
     assert len(sandbox.requests) == 2
 
 
+def test_an_updated_cluster_still_lists_its_node_pools(sandbox, client):
+    body = {"properties": {"agentPoolProfiles": [{"name": "system"}]}}
+    cluster = sandbox.seed(f"{GROUP}/providers/Microsoft.ContainerService/managedClusters/a", body)
+
+    client("PUT", cluster, body)
+
+    assert [each["name"] for each in client("GET", cluster)[1]["properties"]["agentPoolProfiles"]] == [
+        "system"
+    ]
+
+
 def test_writes_stay_in_the_twin_and_show_in_objects_listings_and_parents(sandbox, client):
     sandbox.set_page_size(1)
     for name in "abc":

@@ -143,6 +143,10 @@ def test_a_create_that_writes_to_another_resource_is_a_note():
     assert found == ["note: To create it, the provider will also write to storageAccounts/files."]
 
 
+def test_a_create_that_generates_its_own_password_is_no_news():
+    assert told(HIDDEN, created(), sent("POST", f"{NETWORK}/generateCredentials"), state={"id": PART}) == []
+
+
 def test_an_action_gets_the_catalogs_words_only_where_they_fit():
     server, restart = updated("postgresql_flexible_server"), sent("POST", f"{NETWORK}/restart")
     idle = updated("data_factory_trigger_schedule", old={"activated": False}, new={"activated": True})

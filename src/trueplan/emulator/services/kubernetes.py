@@ -6,7 +6,7 @@ from typing import Any
 
 from trueplan.emulator.behaviour import Behaviour
 from trueplan.emulator.cloud import Cloud
-from trueplan.emulator.documents import guid_for
+from trueplan.emulator.documents import dig, guid_for
 from trueplan.emulator.messages import Json, Request, Response
 from trueplan.emulator.resources import finished
 
@@ -21,10 +21,15 @@ class Cluster(Behaviour):
         if previous is None:  # Later, pools change only through their own IDs.
             for profile in profiles:
                 cloud.put(f"{resource['id']}/agentPools/{profile.pop('name')}", {"properties": profile})
+        elif copied := dig(previous, "properties", "agentPoolProfiles"):
+            # A twin's copy of a cluster lists pools that it has no copy of.
+            resource["properties"]["agentPoolProfiles"] = copied
 
     def read(self, cloud: Cloud, resource: Json) -> Json:
         pools = cloud.store.members(f"{resource['id']}/agentPools")
-        profiles = [{**pool["properties"], "name": pool["name"]} for pool in pools]
+        named = {each["name"]: each for each in resource["properties"].get("agentPoolProfiles", ())}
+        named |= {pool["name"]: {**pool["properties"], "name": pool["name"]} for pool in pools}
+        profiles = list(named.values())
         return {**resource, "properties": {**resource["properties"], "agentPoolProfiles": profiles}}
 
     def post(self, cloud: Cloud, resource: Json, request: Request) -> Any:

@@ -81,8 +81,9 @@ class SideEffects:
             if not self._shown.isdisjoint(each.key for each in (target, *target.ancestors())):
                 continue
             is_foreign = bool(own) and top_level(target) not in map(top_level, own)
+            is_its_purpose = fold(action_of(call)).startswith("generate")  # As for a token's password.
             # A create that was cut short has no ID yet, and what it wrote is then its own.
-            if (verb := verb_of(call)) and (own or target.key not in made):
+            if (verb := verb_of(call)) and not is_its_purpose and (own or target.key not in made):
                 yield SideEffect(f"{verb} {short_path(target)}")
             elif is_foreign and call.method != "POST":
                 verb = "delete" if call.method == "DELETE" else "write to"
