@@ -12,21 +12,8 @@ from trueplan.hcl.syntax import Body, parse
 from trueplan.model.finding import Finding, Respelled
 from trueplan.model.values import dotted, leaves
 from trueplan.source_edits.edit import NoSafeEditError, SourceEdit, decided_once, otherwise
+from trueplan.source_edits.literals import ReplaceLiteral
 from trueplan.source_edits.resources import Resource, Resources, require_editable
-
-
-@dataclass(frozen=True)
-class Respell:
-    """A rewrite for `SourceEdit`."""
-
-    names: tuple[str, ...]
-    old: str
-    new: str
-
-    def __call__(self, source: bytes, newline: bytes) -> bytes:
-        for start, end in sorted(_literals(parse(source).blocks[0].body, self.names, self.old), reverse=True):
-            source = source[:start] + quote(self.new).encode() + source[end:]
-        return source
 
 
 class Spellings:
@@ -52,18 +39,13 @@ class Spellings:
                 f"The value of `{attribute}` is sensitive.", "Give it the spelling that the state holds."
             )
         names = tuple(step for step in respelled.path if isinstance(step, str))
-        respell = Respell(names, respelled.configured, respelled.stored)
+        respell = ReplaceLiteral(names, respelled.configured, respelled.stored)
         with otherwise(f"Make `{attribute}` come out as {quote(respell.new)}, for example with `replace`."):
             resource = self._resources.require(self._resources.changes[finding.address])
             return [self._edit(resource, respell, attribute)]
 
-    def _decide(self, resource: Resource, respell: Respell, attribute: str) -> SourceEdit:
-        declaration = _deciding(resource, respell.names[0])
-        require_editable(declaration)
-        # The new spelling is there already on a second run.
-        body = declaration.block.body
-        if not any(any(_literals(body, respell.names, each)) for each in (respell.old, respell.new)):
-            raise NoSafeEditError(f"`{attribute}` is computed, not written out in the block.")
+    def _decide(self, resource: Resource, respell: ReplaceLiteral, attribute: str) -> SourceEdit:
+        declaration = respell.declaration_in(resource)
         matches_today = any(
             value == respell.old and dotted(path) == attribute
             for each in resource.instances.values()
@@ -74,36 +56,7 @@ class Spellings:
         return SourceEdit(declaration, respell, tuple(_cautions(resource, respell, attribute)))
 
 
-def _deciding(resource: Resource, name: str) -> Declaration:
-    """The last override that sets an argument or block, else the original."""
-    for declaration in reversed(resource.declarations):
-        body = declaration.block.body
-        if name in body.attributes or body.find(name) or body.find("dynamic", name):
-            return declaration
-    return resource.declarations[0]
-
-
-def _literals(body: Body, names: tuple[str, ...], value: str) -> Iterator[Span]:
-    """Where a string is the value at a path, and not an argument of a function or part of a condition."""
-    attribute = body.attributes.get(names[0])
-    if attribute and isinstance(attribute.value, Expression):
-        yield from _strings(attribute.value, names[1:], value)
-    generated = (content for each in body.find("dynamic", names[0]) for content in each.body.find("content"))
-    for block in (*body.find(names[0]), *generated):
-        if names[1:]:
-            yield from _literals(block.body, names[1:], value)
-
-
-def _strings(expression: Expression, keys: tuple[str, ...], value: str) -> Iterator[Span]:
-    for item in expression.items or ():
-        yield from _strings(item, keys, value)
-    if not keys and expression.literal == value:
-        yield expression.span
-    elif keys and (entry := (expression.entries or {}).get(keys[0])):
-        yield from _strings(entry, keys[1:], value)
-
-
-def _cautions(resource: Resource, respell: Respell, attribute: str) -> Iterator[str]:
+def _cautions(resource: Resource, respell: ReplaceLiteral, attribute: str) -> Iterator[str]:
     old, new = ids.parse(respell.old), ids.parse(respell.new)
     # A scope can be any resource, so the provider has no fixed words to insist on.
     if old and new and attribute != "scope" and dict(old.pairs).keys() != dict(new.pairs).keys():

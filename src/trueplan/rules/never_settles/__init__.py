@@ -1,0 +1,150 @@
+"""The rule `never-settles`."""
+
+from collections.abc import Iterable
+
+from trueplan.analysis.differences import Difference, as_entries, differences
+from trueplan.analysis.replace_paths import avoids_replacement, forces
+from trueplan.catalog.rewritten import KnownAnswer, known_answers
+from trueplan.hooks.answers import ENTRIES, answer, lasting, written
+from trueplan.hooks.calls import ApplyCall
+from trueplan.hooks.coverage import HOW_KNOWN, code, table
+from trueplan.hooks.kept import KeptValue
+from trueplan.hooks.rule import Fixer, ReviewContext, Rule, stopped_or_warned
+from trueplan.model.change import Action, Change
+from trueplan.model.comparison import differs
+from trueplan.model.edits import Edit, edited
+from trueplan.model.finding import Finding, Respelled, Severity
+from trueplan.model.plan import Plan
+from trueplan.model.values import get, has_unknown
+from trueplan.quoting import shell_flag
+from trueplan.rules.never_settles import wording
+from trueplan.source_edits.azures_values import AzuresValues
+from trueplan.source_edits.edit import NoSafeEditError, SourceEdit
+from trueplan.source_edits.resources import Resources
+
+_RECORD_KEY = "unsettled"
+
+
+class NeverSettles(Rule):
+    """Says when Azure did not take this very change the last time.
+
+    Azure accepts some values and then stores another one, or none. The plan shows the same change after
+    every apply, and if the attribute forces a replacement, each apply destroys the resource for nothing.
+
+    trueplan notes where Azure's answer to a write differs in meaning from what was sent. A plan that sends
+    the same value against the same answer gets a warning, with both values and the way to accept Azure's.
+    If that is all that replaces the resource, the plan is stopped. The change itself is never hidden.
+    """
+
+    name = "never-settles"
+    # It changes no value, but writes its record.
+    corrects = True
+    record_keys = {_RECORD_KEY: ENTRIES}
+    needs_more_than_a_plan = "What Azure answered at the last apply: a plan file does not show it."
+
+    def after_apply(self, call: ApplyCall) -> None:
+        change, sent = call.change, written(call)
+        found = [each for each in differences(change.type, sent, answer(call)) if each.form is None]
+        if change.before is None:
+            # What Azure fills in at a create is no answer to a change.
+            found = [each for each in found if each.own not in (None, "", [])]
+        elif found:
+            # Anyone may have changed the rest meanwhile.
+            changed = {f"{each.attribute}." for each in differences(change.type, sent, change.before)}
+            found = [each for each in found if _touches(f"{each.attribute}.", changed)]
+        call.record[_RECORD_KEY] = as_entries(lasting(call, found))
+
+    def review(self, plan: Plan, context: ReviewContext) -> Iterable[Finding]:
+        listed = {each.type for each in known_answers()}
+        for change in plan.changes:
+            if change.action in (Action.UPDATE, Action.REPLACE):
+                record = context.journal.record_for(change) if context.journal else {}
+                if _RECORD_KEY in record or change.type in listed:
+                    yield from self._repeated(plan, change, record.get(_RECORD_KEY, {}), context)
+
+    def effect(self, finding: Finding) -> str:
+        return stopped_or_warned(finding)
+
+    def fixer(self, resources: Resources, findings: list[Finding], *, uncertain: bool) -> Fixer:
+        accept = AzuresValues(resources).edits
+
+        def edits(finding: Finding) -> list[SourceEdit] | None:
+            if finding.severity is Severity.ERROR or uncertain:
+                return accept(finding)
+            raise NoSafeEditError("The plan does not show that Azure has refused this value.", finding.remedy)
+
+        return edits
+
+    def kept_values(self, state: Plan, context: ReviewContext) -> Iterable[KeptValue]:
+        evidence = "At the last apply, Azure did not take the value. The change still shows in the plan."
+        for change in state.changes:
+            for attribute in context.edit_context(state, change).record.get(_RECORD_KEY, ()):
+                yield KeptValue(change.address, attribute, evidence, (_RECORD_KEY, attribute))
+
+    def coverage(self) -> Iterable[str]:
+        yield "Any attribute, once trueplan has seen Azure's answer. These need no such apply:"
+        yield table(
+            ("Type", "Attribute", "Why", *HOW_KNOWN),
+            ((code(e.type), code(e.attribute), e.why, e.versions, e.evidence) for e in known_answers()),
+        )
+
+    def _repeated(
+        self, plan: Plan, change: Change, entries: dict[str, list[str]], context: ReviewContext
+    ) -> Iterable[Finding]:
+        # The plan of a replacement has no value kept.
+        others = context.edits_of_others(self, plan, change) if change.deletes else []
+        after = edited(change.after or {}, others)
+        found = [each for each in differences(change.type, after, change.before or {}) if each.form is None]
+        repeated = [each for each in found if each.is_in(entries) or _was_applied(change, each)]
+        is_needless = (
+            change.deletes
+            and not change.is_replaced_on_purpose
+            and not context.edit_context(plan, change).deletions.enclosing(change)
+            and all(each in repeated for each in found if forces(change, each.path))
+            and avoids_replacement(change, [*others, *_accepting(change, repeated)]) is True
+        )
+        for each in found:
+            if each in repeated:
+                yield self._certain(change, each, stops=is_needless and forces(change, each.path))
+            elif known := _known_answer(change, each):
+                message = f"The change to {wording.place(change, each)} may come back after the apply. {known.why}"
+                yield self._finding(change, each, Severity.WARNING, message)
+
+    def _certain(self, change: Change, found: Difference, *, stops: bool) -> Finding:
+        facts = f"last apply {wording.sent(change, found)}, and Azure {wording.answered(change, found)}."
+        if not stops:
+            return self._finding(change, found, Severity.WARNING, f"This change will not settle: the {facts}")
+        anyway = f" To replace it all the same, add {shell_flag('replace', change.address)}."
+        return self._finding(change, found, Severity.ERROR, f"It would be destroyed for nothing: the {facts}", anyway)
+
+    def _finding(self, change: Change, found: Difference, severity: Severity, message: str, more: str = "") -> Finding:
+        path = found.path[:1] if change.is_sensitive(found.path) else found.path
+        remedy = wording.acceptance(change, found) + more
+        detail = Respelled(path, None, None)
+        return Finding(self.name, severity, change.address, message, remedy, detail, snippet=wording.snippet(change, found))
+
+
+def _touches(attribute: str, changed: set[str]) -> bool:
+    return any(attribute.startswith(each) or each.startswith(attribute) for each in changed)
+
+
+def _known_answer(change: Change, found: Difference) -> KnownAnswer | None:
+    for each in known_answers():
+        is_place = (each.type, each.attribute) == (change.type, found.attribute)
+        if is_place and found.own in each.sent and not differs(each.answer, found.azures):
+            return each
+    return None
+
+
+def _was_applied(change: Change, found: Difference) -> bool:
+    """Whether the state held the value until this refresh, and Azure has the answer that the catalog knows."""
+    return bool(_known_answer(change, found)) and not differs(get(change.stored, found.path), found.own)
+
+
+def _accepting(change: Change, found: list[Difference]) -> list[Edit]:
+    """Azure's values, except for a list in which something else may change too."""
+    known = (each for each in found if not has_unknown(get(change.after, each.path)))
+    return [Edit(each.path, each.azures if each.whole is None else each.whole) for each in known]
+
+
+RULE = NeverSettles()

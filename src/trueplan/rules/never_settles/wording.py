@@ -1,0 +1,68 @@
+"""The two facts about a change that Azure does not take, and the ways to accept its answer."""
+
+import json
+
+from trueplan.analysis.differences import Difference
+from trueplan.model.change import Change
+from trueplan.model.values import is_map_key
+from trueplan.source_edits.literals import as_hcl
+
+_LONGEST = 160
+
+
+def place(change: Change, found: Difference) -> str:
+    """The keys of a sensitive map are sensitive too."""
+    if is_map_key(found.path) and not change.is_sensitive(found.path):
+        return f"{found.attribute}[{json.dumps(found.path[-1], ensure_ascii=False)}]"
+    return found.attribute
+
+
+def sent(change: Change, found: Difference) -> str:
+    """Completes "The last apply ..."."""
+    name = place(change, found)
+    if found.is_about_blocks:
+        return f"sent these same {name} blocks"
+    if _is_none(found.own):
+        return f"removed {name}"
+    return f"set {name} to {_shown(change, found, found.own) or 'this same value'}"
+
+
+def answered(change: Change, found: Difference) -> str:
+    """Completes "Azure ..."."""
+    if found.is_about_blocks:
+        counts = (("left out", len(found.own)), ("added", len(found.azures)))
+        return " and ".join(f"{verb} {count}" for verb, count in counts if count)
+    if _is_none(found.azures):
+        return "ignored it and answered with no value"
+    return f"answered with {_shown(change, found, found.azures) or 'another value'}"
+
+
+def acceptance(change: Change, found: Difference) -> str:
+    name = place(change, found)
+    if found.is_about_blocks:
+        edit = f"give the configuration the {name} blocks that Azure has"
+    elif _is_none(found.azures):
+        edit = f"remove {name} from the configuration"
+    else:
+        edit = f"set {name} to {_shown(change, found, found.azures) or 'the value that Azure has'}"
+    ignored = name if found.attribute == found.path[0] else found.path[0]
+    return f"To accept Azure's answer, {edit}, or add {ignored} to ignore_changes."
+
+
+def snippet(change: Change, found: Difference) -> str:
+    """The argument with Azure's value, if it is one of the resource block itself."""
+    is_plain = len(found.path) == 1 and not found.is_about_blocks and not _is_none(found.azures)
+    value = _shown(change, found, found.azures) if is_plain else ""
+    return value and f"{found.attribute} = {value}"
+
+
+def _is_none(value: object) -> bool:
+    return value in (None, "", [])
+
+
+def _shown(change: Change, found: Difference, value: object) -> str:
+    """Empty if the value is sensitive or long. Azure's list is shown in its own order."""
+    if change.is_sensitive(found.path):
+        return ""
+    text = as_hcl(found.whole if value is found.azures and found.whole else value)
+    return text if len(text) <= _LONGEST else ""
