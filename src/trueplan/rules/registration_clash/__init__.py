@@ -6,6 +6,7 @@ from dataclasses import replace
 from trueplan.catalog import registration
 from trueplan.catalog.registration import REGISTRATION_TYPE
 from trueplan.hooks.journal import PlanJournal
+from trueplan.hooks.kept import KeptValue
 from trueplan.hooks.rule import Rule
 from trueplan.model.change import Action, Change
 from trueplan.model.context import Context
@@ -22,6 +23,11 @@ from trueplan.rules.registration_clash.record import (
     origin_of,
 )
 from trueplan.rules.registration_clash.registrar import Registrar
+
+_EVIDENCE = {
+    REGISTERED: "trueplan saw this resource register the namespace, so removing it may unregister that.",
+    ADOPTED: "The namespace was registered already, so removing this resource only forgets it.",
+}
 
 
 class RegistrationClash(Rule):
@@ -42,6 +48,13 @@ class RegistrationClash(Rule):
 
     def interceptors(self, journal: PlanJournal) -> Iterable[Interceptor]:
         return [Registrar(self.name, journal)]
+
+    def kept_values(self, state: Plan, context: Context) -> Iterable[KeptValue]:
+        for change in state.changes:
+            if origin := origin_of(context.journal.record_for(change) if context.journal else {}):
+                evidence = _EVIDENCE.get(origin, "trueplan did not see who registered the namespace.")
+                features = "Features that the configuration never named are left alone."
+                yield KeptValue(change.address, "registration", f"{evidence} {features}", ("registration",))
 
     def coverage(self) -> Iterable[str]:
         return coverage_text()

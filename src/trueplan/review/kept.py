@@ -1,0 +1,65 @@
+"""What the rules keep in a state, and the state without some of it."""
+
+import base64
+import binascii
+from collections.abc import Iterable
+from typing import Any
+
+from trueplan.engine.state import Instance, State
+from trueplan.hooks.failure import attribute_errors_to
+from trueplan.hooks.journal import PlanJournal
+from trueplan.hooks.kept import KeptValue
+from trueplan.hooks.rule import ReviewContext
+from trueplan.model.change import Action, Change
+from trueplan.model.plan import Plan
+from trueplan.model.settings import Settings
+from trueplan.protocol.private import read_record, with_record
+from trueplan.rules import load_rules
+
+
+def kept_in(state: State, settings: Settings) -> list[tuple[str, KeptValue]]:
+    """Each entry with the name of its rule, by address. A rule that is off keeps nothing."""
+    rules, journal, changes = load_rules(), PlanJournal(), []
+    types = {key: kind for rule in rules for key, kind in rule.record_keys.items()}
+    for each in _instances(state):
+        values, mask = each.attributes, _sensitive(each)
+        changes.append(Change(each.type, Action.NO_OP, values, values, address=each.address, sensitive=(mask,)))
+        journal.records[each.type, changes[-1].id] = read_record(_private(each), types)
+    plan, context = Plan(changes), ReviewContext(settings, journal=journal, rules=rules)
+    found: list[tuple[str, KeptValue]] = []
+    for rule in rules:
+        with attribute_errors_to(rule.name):
+            found += ((rule.name, each) for each in rule.kept_values(plan, context) if settings.enabled(rule.name))
+    return sorted(found, key=lambda each: (each[1].address, each[1].attribute))
+
+
+def without(state: State, dropped: Iterable[KeptValue]) -> bytes:
+    """The next version of a state, whose records lack these entries. It edits `state`."""
+    instances = {each.address: each for each in _instances(state)}
+    for each in dropped:
+        instance = instances[each.address]
+        holder = record = read_record(private := _private(instance))
+        for key in each.entry[:-1]:
+            holder = holder.get(key, {})
+        if isinstance(holder, list):
+            holder[:] = (item for item in holder if item != each.entry[-1])
+        else:
+            holder.pop(each.entry[-1], None)
+        instance.stored["private"] = base64.b64encode(with_record(private, record)).decode()
+    return state.adding(())
+
+
+def _instances(state: State) -> list[Instance]:
+    return [each for each in state.instances() if each.type.startswith("azurerm_") and not each.deposed]
+
+
+def _private(instance: Instance) -> bytes:
+    try:
+        return base64.b64decode(instance.stored.get("private") or "")
+    except binascii.Error:
+        return b""
+
+
+def _sensitive(instance: Instance) -> dict[str, Any]:
+    """A mask that covers each attribute with a sensitive part."""
+    return {path[0]["value"]: True for path in instance.stored.get("sensitive_attributes") or () if path}
