@@ -30,7 +30,11 @@ def form(one, other, path=("thing",), resource_type="azurerm_thing", resource_id
         ("<a x='1' y='2'><b></b></a>", '<?xml version="1.0"?><a y="2" x="1">\r\n\t<b />\r\n</a>\n', Form.XML),
         ("<a>\n  <b>\n  </b><!-- c -->\n</a>", "<a><b/><!--c--></a>", Form.XML),
         (f"<a n='u' v=\"{EXPRESSION}\"/>", f'<a n="u" v="{EXPRESSION}" />', Form.XML),
-        (f'<a v="{EXPRESSION}"/>', f"<a v='{EXPRESSION.replace('<', '&lt;').replace('&&', '&amp;&amp;')}'/>", Form.XML),
+        (
+            f'<a v="{EXPRESSION}"/>',
+            f"<a v='{EXPRESSION.replace('<', '&lt;').replace('&&', '&amp;&amp;')}'/>",
+            Form.XML,
+        ),
         ("<a>@{\n return 1 < 2; // it's so\n}</a>", "<a>@{\r\n return 1 < 2; // it's so\r\n}</a>", Form.XML),
         ("<a u='?a&amp;b'/>", '<a u="?a&b"/>', Form.XML),
     ],
@@ -81,7 +85,10 @@ def test_a_difference_in_meaning(one, other):
 @pytest.mark.parametrize(
     "path",
     [
-        *((name,) for name in ("admin_password", "password_wo", "primary_key", "subject", "label", "display_name")),
+        *(
+            (name,)
+            for name in ("admin_password", "password_wo", "primary_key", "subject", "label", "display_name")
+        ),
         *((name,) for name in ("value", "partition_key_paths", "description", "custom_data", "client_id")),
         ("tags", "owner"),
         ("app_settings", "MODE"),

@@ -90,9 +90,10 @@ resource "azurerm_lb" "entry" {{
   tags = {{ round = "one" }}
   dynamic "frontend_ip_configuration" {{
     for_each = ["west", "east"]
+    iterator = side
     content {{
-      name      = frontend_ip_configuration.value
-      subnet_id = "GROUP/providers/Microsoft.Network/virtualNetworks/old/subnets/${{frontend_ip_configuration.value}}"
+      name      = side.value
+      subnet_id = "GROUP/providers/Microsoft.Network/virtualNetworks/old/subnets/${{side.value}}"
     }}
   }}
 }}
@@ -116,7 +117,9 @@ def spell_service_tags(guard):
 @pytest.fixture
 def group(sandbox):
     group = sandbox.seed_group("shop")
-    service = sandbox.seed(f"{group}/providers/Microsoft.ApiManagement/service/gateway", {"location": "northeurope"})
+    service = sandbox.seed(
+        f"{group}/providers/Microsoft.ApiManagement/service/gateway", {"location": "northeurope"}
+    )
     sandbox.seed(f"{service}/apis/orders")
     sandbox.seed(f"{group}/providers/Microsoft.Network/networkSecurityGroups/old")
     network = sandbox.seed(f"{group}/providers/Microsoft.Network/virtualNetworks/old")
@@ -128,9 +131,13 @@ def group(sandbox):
         "ApiManagement/service/apis/policies": indent,
         "Network/networkSecurityGroups": spell_service_tags,
         "Network/publicIPAddresses": lambda each: each.update(zones=["1", "2", "3"]),
-        "Insights/diagnosticSettings": lambda each: each["properties"].pop("logAnalyticsDestinationType", None),
+        "Insights/diagnosticSettings": lambda each: each["properties"].pop(
+            "logAnalyticsDestinationType", None
+        ),
         "Network/virtualNetworks": lambda each: each["properties"]["dhcpOptions"]["dnsServers"].sort(),
-        "Network/loadBalancers": lambda each: each["properties"]["frontendIPConfigurations"].sort(key=lambda f: f["name"]),
+        "Network/loadBalancers": lambda each: each["properties"]["frontendIPConfigurations"].sort(
+            key=lambda f: f["name"]
+        ),
     }.items():
         sandbox.add_policy(f"Microsoft.{kind}", policy)
     return group
@@ -175,7 +182,9 @@ def test_what_is_learned_at_an_apply_is_kept_listed_and_dropped(workspace, sandb
     source, balancer = UNLISTED.replace("GROUP", group), "azurerm_lb.entry"
     ws = workspace(source)
     ws.trueplan("apply", "-auto-approve")
-    assert ws.stock.changes() == dict.fromkeys((IDENTITY, NETWORK, GUARD, balancer), UPDATE) | {ADDRESS: REPLACE}
+    assert ws.stock.changes() == dict.fromkeys((IDENTITY, NETWORK, GUARD, balancer), UPDATE) | {
+        ADDRESS: REPLACE
+    }
 
     found = findings(ws, "plan", code=1)
 
@@ -191,7 +200,9 @@ def test_what_is_learned_at_an_apply_is_kept_listed_and_dropped(workspace, sandb
 
     listed = ws.trueplan("kept").stdout
     assert f"{NETWORK}\n  dns_servers (server-rewritten)" in listed and "zones (never-settles)" in listed
-    (command,) = (line.partition("To drop it: ")[2] for line in listed.splitlines() if f"--drop {NETWORK}" in line)
+    (command,) = (
+        line.partition("To drop it: ")[2] for line in listed.splitlines() if f"--drop {NETWORK}" in line
+    )
     ws.trueplan(*shlex.split(command)[1:])
 
     assert set(records(ws)) == {"worker", "guard", "front", "entry"}

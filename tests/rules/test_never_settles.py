@@ -16,7 +16,9 @@ TWO, THREE = {"zones": ["1", "2"]}, {"zones": ["1", "2", "3"]}
 
 def change(config, azures, *forcing, kind=THING, **rest):
     action = Action.REPLACE if forcing else Action.UPDATE
-    return Change(kind, action, azures | ID, config, tuple((each,) for each in forcing), address="a.b", **rest)
+    return Change(
+        kind, action, azures | ID, config, tuple((each,) for each in forcing), address="a.b", **rest
+    )
 
 
 def findings(record, *arguments, **named):
@@ -29,9 +31,24 @@ def findings(record, *arguments, **named):
     [
         ({"a": "x"}, {"a": ""}, 'set a to "x", and Azure ignored it', "remove a from the configuration"),
         ({"a": False}, {"a": True}, "set a to false, and Azure answered with true", "set a to true"),
-        ({"a": [{"b": 5}]}, {"a": [{"b": 7}]}, "set a.b to 5, and Azure answered with 7", "add a to ignore_changes"),
-        ({"tags": {"a": "X"}}, {"tags": {"a": "x"}}, 'set tags["a"] to "X"', 'add tags["a"] to ignore_changes'),
-        ({"a": [{"name": "x"}]}, {"a": []}, "these same a blocks, and Azure left out 1", "the a blocks that Azure has"),
+        (
+            {"a": [{"b": 5}]},
+            {"a": [{"b": 7}]},
+            "set a.b to 5, and Azure answered with 7",
+            "add a to ignore_changes",
+        ),
+        (
+            {"tags": {"a": "X"}},
+            {"tags": {"a": "x"}},
+            'set tags["a"] to "X"',
+            'add tags["a"] to ignore_changes',
+        ),
+        (
+            {"a": [{"name": "x"}]},
+            {"a": []},
+            "these same a blocks, and Azure left out 1",
+            "the a blocks that Azure has",
+        ),
         (TWO, THREE, 'set zones to ["1", "2"]', 'set zones to ["1", "2", "3"]'),
     ],
 )
@@ -98,7 +115,9 @@ def test_the_catalog_stops_only_what_the_state_shows_was_applied(tmp_path):
     edited = change(TWO, THREE, "zones", kind="azurerm_public_ip")
 
     assert [each.severity for each in reviewed(NeverSettles, edited)] == [Severity.WARNING]
-    assert [each.severity for each in reviewed(NeverSettles, replace(edited, stored=TWO))] == [Severity.ERROR]
+    assert [each.severity for each in reviewed(NeverSettles, replace(edited, unrefreshed=TWO))] == [
+        Severity.ERROR
+    ]
     assert not reviewed(NeverSettles, change({"zones": ["1"]}, THREE, "zones", kind="azurerm_public_ip"))
 
 
@@ -106,7 +125,7 @@ def test_the_catalog_stops_only_what_the_state_shows_was_applied(tmp_path):
 def test_fix_writes_azures_value_if_it_is_certain(tmp_path, was_applied):
     address = "azurerm_public_ip.a"
     made = stored(address, ID | THREE, edited=TWO, replaced=True)
-    made.stored = TWO if was_applied else None
+    made.unrefreshed = TWO if was_applied else None
 
     fixed = fix(tmp_path, {"main.tf": resource(address, 'zones = ["2", "1"]')}, [made])
 

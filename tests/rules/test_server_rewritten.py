@@ -27,7 +27,10 @@ REWRITES = {
     "order": ({"days": ["Tue", "Mon"]}, {"days": ["Mon", "Tue"]}),
     "order and case": ({"days": ["Tue", "Mon"]}, {"days": ["mon", "tue"]}),
     "named blocks": (steps("b", "a"), steps("a", "b")),
-    "other blocks": ({"a": [{"x": "Q", "y": 2}, {"x": "P", "y": 1}]}, {"a": [{"x": "p", "y": 1}, {"x": "q", "y": 2}]}),
+    "other blocks": (
+        {"a": [{"x": "Q", "y": 2}, {"x": "P", "y": 1}]},
+        {"a": [{"x": "p", "y": 1}, {"x": "q", "y": 2}]},
+    ),
 }
 each_rewrite = pytest.mark.parametrize(("config", "azures"), REWRITES.values(), ids=REWRITES)
 
@@ -73,20 +76,31 @@ def test_an_entry_holds_for_one_pair_of_values_and_goes_with_it():
 def test_order_counts_unless_azure_itself_changed_it():
     record = written(steps("c", "b", "a"), steps("a", "b", "c"))
 
-    for edited in (steps("b", "c", "a"), steps("c", "b"), steps("c", "b", "a", "d")):
+    for edited in (
+        steps("b", "c", "a"),
+        steps("c", "b"),
+        steps("c", "b", "a", "d"),
+        steps("c", "b", "a", size="9"),
+    ):
         assert planned(edited, steps("a", "b", "c"), record) == edited
-    assert planned(steps("c", "b", "a", size="9"), steps("a", "b", "c"), record) == steps("a", "b", "c", size="9")
 
 
 def test_a_moved_block_does_not_take_anothers_computed_values():
-    config, azures = steps("b", "a", id=None), {"step": [each | {"id": each["name"]} for each in steps("a", "b")["step"]]}
-    by_position = {"step": [own | {"id": other["id"]} for own, other in zip(config["step"], azures["step"], strict=True)]}
+    config, azures = (
+        steps("b", "a", id=None),
+        {"step": [each | {"id": each["name"]} for each in steps("a", "b")["step"]]},
+    )
+    by_position = {
+        "step": [own | {"id": other["id"]} for own, other in zip(config["step"], azures["step"], strict=True)]
+    }
 
     assert planned(config, azures, written(config, azures), proposed=by_position) == steps("a", "b", id=None)
 
 
 def test_a_record_holds_no_value_and_no_key():
-    record = written({"tags": {"Secret": "hunter"}, "size": "Hunter"}, {"tags": {"secret": "hunter"}, "size": "HUNTER"})
+    record = written(
+        {"tags": {"Secret": "hunter"}, "size": "Hunter"}, {"tags": {"secret": "hunter"}, "size": "HUNTER"}
+    )
 
     assert set(record["rewritten"]) == {"tags", "size"}
     assert "secret" not in json.dumps(record).lower() and "hunter" not in json.dumps(record).lower()
@@ -103,7 +117,9 @@ def test_the_catalog_serves_a_state_without_a_record():
 
 def replaced(kind, **rest):
     before, after = ID | {"vm_size": "SMALL"}, {"vm_size": "Small"} | rest.pop("after", {})
-    return Change(kind, Action.REPLACE, before, after, (("vm_size",), *rest.pop("more", ())), address="a.b", **rest)
+    return Change(
+        kind, Action.REPLACE, before, after, (("vm_size",), *rest.pop("more", ())), address="a.b", **rest
+    )
 
 
 def test_a_replacement_for_a_form_is_an_error_only_with_evidence():
@@ -114,13 +130,22 @@ def test_a_replacement_for_a_form_is_an_error_only_with_evidence():
     assert reviewed(ServerRewritten, replaced(THING), **through_the_relay(replaced(THING))) == [unknown]
     assert not reviewed(ServerRewritten, replaced(CLUSTER, reason="replace_by_request"))
     assert not reviewed(ServerRewritten, replaced(CLUSTER, after={"name": "new"}, more=[("name",)]))
-    assert "small" not in repr(reviewed(ServerRewritten, replaced(CLUSTER, sensitive=({"vm_size": True},)))).lower()
+    assert (
+        "small"
+        not in repr(reviewed(ServerRewritten, replaced(CLUSTER, sensitive=({"vm_size": True},)))).lower()
+    )
 
 
 @pytest.mark.parametrize(
     ("kind", "config", "azures", "old", "new"),
     [
-        (CLUSTER, {"vm_size": "Small"}, {"vm_size": "SMALL"}, 'vm_size = "Small" # Small', 'vm_size = "SMALL" # Small'),
+        (
+            CLUSTER,
+            {"vm_size": "Small"},
+            {"vm_size": "SMALL"},
+            'vm_size = "Small" # Small',
+            'vm_size = "SMALL" # Small',
+        ),
         (
             PERIMETER,
             {"tags": {"Team": "Team", "A b": "c"}},

@@ -53,7 +53,9 @@ class Bench:
         self.deletions = self.journal.deletions
         options = RelayOptions(settings or Settings(), version, **options)
         self._chain = Chain(corrections(rules or load_rules(), options, self.journal))
-        self._provider = FakeProvider(lambda _, data: self._read(data))
+        self._provider = FakeProvider(
+            lambda method, data: (self._read if method == methods.READ else failing_read)(data)
+        )
         self._forcing, self._legacy = forcing, legacy
         self.received, self.answered = [], []
 

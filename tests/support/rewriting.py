@@ -14,7 +14,13 @@ def written(config, azures, *, before=None, record=None, planned=None, kind=THIN
     """The record after a write of `config`, after which Azure has `azures`. The answer repeats any list."""
     planned = config | (planned or {})
     repeated = {name: each for name, each in planned.items() if isinstance(each, list)}
-    data = request(kind, before and before | ID, planned | (ID if before else {"id": UNKNOWN}), config=config, record=record)
+    data = request(
+        kind,
+        before and before | ID,
+        planned | (ID if before else {"id": UNKNOWN}),
+        config=config,
+        record=record,
+    )
     answer = Bench().apply(data, result=azures | repeated | ID, read=reader(azures | ID), **options)
     return read_record(messages.ApplyResponse.FromString(answer).private)
 

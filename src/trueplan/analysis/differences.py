@@ -69,7 +69,11 @@ def pairing(own: Sequence[Any], others: Sequence[Any]) -> dict[int, int]:
 
 def configured_part(values: Values, config: Values) -> Values:
     """The values with null for each attribute that the configuration sets nowhere, such as a computed one."""
-    paths = {tuple(step for step in path if isinstance(step, str)) for path, leaf in leaves(config) if leaf is not None}
+    paths = {
+        tuple(step for step in path if isinstance(step, str))
+        for path, leaf in leaves(config)
+        if leaf is not None
+    }
     named = {path[: end + 1] for path in paths for end in range(len(path))}
 
     def part(block: Values, outer: tuple[str, ...]) -> Values:

@@ -7,7 +7,9 @@ _DECLARATION = re.compile(r"\A\s*<\?xml\s[^>]*\?>")
 _NOT_MARKUP = re.compile(r"(<!--.*?-->|<!\[CDATA\[.*?\]\]>)|(?:=\s*[\"']|>\s*)@(?=[({])", re.DOTALL)
 # The brackets of C#, and the strings and comments in which they do not count.
 _CSHARP = re.compile(r"""@"(?:[^"]|"")*"|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\]|\\.)'|//[^\n]*|[(){}]""")
-_BARE_AMPERSAND = re.compile(r"(<!\[CDATA\[.*?\]\]>)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)", re.DOTALL)
+_BARE_AMPERSAND = re.compile(
+    r"(<!\[CDATA\[.*?\]\]>)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)", re.DOTALL
+)
 _ESCAPES = str.maketrans({each: f"&#{ord(each)};" for each in "<>\"'\n\t"})
 
 _Element = list[object]

@@ -20,9 +20,7 @@ from trueplan.settings_file import load_settings
 _TIME_LIMIT = 600
 _LOCK_SECONDS = 10
 _JSON_FORMAT = 1
-_NOT_LISTED = (
-    "The spelling of an ID is kept by comparing it with the configuration, so only `trueplan plan` names those."
-)
+_NOT_LISTED = "Kept spellings of IDs are not listed: only `trueplan plan` can tell them."
 
 
 def run(arguments: list[str]) -> int:
@@ -82,7 +80,9 @@ def _chosen(entries: list[KeptValue], address: str, attribute: str | None = None
     if recorded := [each for each in named if each.entry]:
         return recorded
     what = address if attribute is None else f"{attribute} of {address}"
-    remedy = named[0].drop if named else "`trueplan kept` lists the entries, each with the command that drops it."
+    remedy = (
+        named[0].drop if named else "`trueplan kept` lists the entries, each with the command that drops it."
+    )
     raise UserError(plain(f"The state has no entry for {what}."), plain(remedy))
 
 

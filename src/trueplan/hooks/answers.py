@@ -28,7 +28,9 @@ def written(call: ApplyCall) -> Values:
 def answer(call: ApplyCall) -> Values:
     """The written object. For a set, the provider only repeats its plan, so that takes a read."""
     before = call.change.before or {}
-    has_list = any(isinstance(each, list) and (each or before.get(name)) for name, each in written(call).items())
+    has_list = any(
+        isinstance(each, list) and (each or before.get(name)) for name, each in written(call).items()
+    )
     return (call.read_back() if has_list else None) or codec.decode(call.response.new_state) or {}
 
 

@@ -80,6 +80,8 @@ class ApplyCall(ResourceCall):
     response: ApplyResponse = field(default_factory=ApplyResponse)
     # The stored values that the plan kept, by the name of the rule that asked for them.
     kept: dict[str, list[Edit]] = field(default_factory=dict)
+    # One read serves all rules.
+    _read_back: list[Values | None] = field(default_factory=list, init=False, repr=False)
 
     @property
     def is_answered(self) -> bool:
@@ -87,7 +89,9 @@ class ApplyCall(ResourceCall):
 
     def read_back(self) -> Values | None:
         """The written object as Azure has it now, or None if that cannot be found out in a few seconds."""
-        return self.read(self.response.new_state, _READ_BACK_SECONDS)
+        if not self._read_back:
+            self._read_back.append(self.read(self.response.new_state, _READ_BACK_SECONDS))
+        return self._read_back[0]
 
     def read(self, state: DynamicValue, seconds: float | None = None) -> Values | None:
         """The provider's refresh of a state, or None if that fails or finds nothing."""

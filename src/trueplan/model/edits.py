@@ -15,6 +15,8 @@ class Edit:
     value: Any = field(repr=False)
     # Whether the value is a further member of a list, and the path ends in the position that it takes.
     inserts: bool = False
+    # Whether it only moves what a list or a map holds. Its rule checks it against the plan that is applied.
+    rearranges: bool = False
 
 
 def edited(values: Values, edits: list[Edit]) -> Values:

@@ -98,7 +98,7 @@ def _is_needed(change: Change, first: PlanResponse, edit: Edit) -> bool:
     if error_text(first):
         return True
     if not is_unset:
-        return bool(differs(get(change.before, edit.path[:1]), get(change.after, edit.path[:1])))
+        return bool(differs(get(change.before, edit.path[:1]), get(change.after, edit.path[:1]), sets=()))
     # Setting what the provider computes could override another attribute, such as its newer twin.
     if any(map(is_unknown, select(change.after, edit.path))):
         return False
@@ -111,7 +111,11 @@ def _made_in(saved: Values, edits: list[Edit], outstanding: list[Edit]) -> list[
     return [
         edit
         for edit in edits
-        if (occurrences(saved, edit.path, edit.value) or _is_in_unknown_map(saved, edit.path))
+        if (
+            edit.rearranges
+            or occurrences(saved, edit.path, edit.value)
+            or _is_in_unknown_map(saved, edit.path)
+        )
         and (dotted(edit.path), edit.value) not in not_made
     ]
 

@@ -23,13 +23,17 @@ def kept_in(state: State, settings: Settings) -> list[tuple[str, KeptValue]]:
     types = {key: kind for rule in rules for key, kind in rule.record_keys.items()}
     for each in _instances(state):
         values, mask = each.attributes, _sensitive(each)
-        changes.append(Change(each.type, Action.NO_OP, values, values, address=each.address, sensitive=(mask,)))
+        changes.append(
+            Change(each.type, Action.NO_OP, values, values, address=each.address, sensitive=(mask,))
+        )
         journal.records[each.type, changes[-1].id] = read_record(_private(each), types)
     plan, context = Plan(changes), ReviewContext(settings, journal=journal, rules=rules)
     found: list[tuple[str, KeptValue]] = []
     for rule in rules:
         with attribute_errors_to(rule.name):
-            found += ((rule.name, each) for each in rule.kept_values(plan, context) if settings.enabled(rule.name))
+            found += (
+                (rule.name, each) for each in rule.kept_values(plan, context) if settings.enabled(rule.name)
+            )
     return sorted(found, key=lambda each: (each[1].address, each[1].attribute))
 
 

@@ -33,7 +33,9 @@ def _decide(resource: Resource, rewrite: ReplaceLiteral) -> SourceEdit:
     for change in resource.instances.values():
         needing = sum(_rewrite(each) == rewrite for each in _differences(change))
         if not needing or needing < _count(change.after, rewrite):
-            raise NoSafeEditError(f"Azure holds more than one value for this block's `{dotted(rewrite.names)}`.")
+            raise NoSafeEditError(
+                f"Azure holds more than one value for this block's `{dotted(rewrite.names)}`."
+            )
     return SourceEdit(rewrite.declaration_in(resource), rewrite)
 
 

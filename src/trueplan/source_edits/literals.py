@@ -89,5 +89,7 @@ def _is_literal(expression: Expression, value: Any) -> bool:
     if not isinstance(value, tuple):
         return bool(literal == value)
     # A list's comments would be lost.
-    is_bare = isinstance(literal, list) and not re.search(r"#|//|/\*", re.sub(r'"[^"]*"', "", expression.text))
+    is_bare = isinstance(literal, list) and not re.search(
+        r"#|//|/\*", re.sub(r'"[^"]*"', "", expression.text)
+    )
     return is_bare and sorted(literal, key=repr) == sorted(value, key=repr)

@@ -2,18 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from trueplan.arm import ids
-from trueplan.hcl.expressions import Expression, Span
-from trueplan.hcl.modules import Declaration
 from trueplan.hcl.strings import quote
-from trueplan.hcl.syntax import Body, parse
 from trueplan.model.finding import Finding, Respelled
 from trueplan.model.values import dotted, leaves
 from trueplan.source_edits.edit import NoSafeEditError, SourceEdit, decided_once, otherwise
 from trueplan.source_edits.literals import ReplaceLiteral
-from trueplan.source_edits.resources import Resource, Resources, require_editable
+from trueplan.source_edits.resources import Resource, Resources
 
 
 class Spellings:

@@ -1,6 +1,7 @@
 """The rule `never-settles`."""
 
 from collections.abc import Iterable
+from types import MappingProxyType
 
 from trueplan.analysis.differences import Difference, as_entries, differences
 from trueplan.analysis.replace_paths import avoids_replacement, forces
@@ -39,7 +40,7 @@ class NeverSettles(Rule):
     name = "never-settles"
     # It changes no value, but writes its record.
     corrects = True
-    record_keys = {_RECORD_KEY: ENTRIES}
+    record_keys = MappingProxyType({_RECORD_KEY: ENTRIES})
     needs_more_than_a_plan = "What Azure answered at the last apply: a plan file does not show it."
 
     def after_apply(self, call: ApplyCall) -> None:
@@ -107,7 +108,9 @@ class NeverSettles(Rule):
             if each in repeated:
                 yield self._certain(change, each, stops=is_needless and forces(change, each.path))
             elif known := _known_answer(change, each):
-                message = f"The change to {wording.place(change, each)} may come back after the apply. {known.why}"
+                message = (
+                    f"The change to {wording.place(change, each)} may come back after the apply. {known.why}"
+                )
                 yield self._finding(change, each, Severity.WARNING, message)
 
     def _certain(self, change: Change, found: Difference, *, stops: bool) -> Finding:
@@ -115,13 +118,25 @@ class NeverSettles(Rule):
         if not stops:
             return self._finding(change, found, Severity.WARNING, f"This change will not settle: the {facts}")
         anyway = f" To replace it all the same, add {shell_flag('replace', change.address)}."
-        return self._finding(change, found, Severity.ERROR, f"It would be destroyed for nothing: the {facts}", anyway)
+        return self._finding(
+            change, found, Severity.ERROR, f"It would be destroyed for nothing: the {facts}", anyway
+        )
 
-    def _finding(self, change: Change, found: Difference, severity: Severity, message: str, more: str = "") -> Finding:
+    def _finding(
+        self, change: Change, found: Difference, severity: Severity, message: str, more: str = ""
+    ) -> Finding:
         path = found.path[:1] if change.is_sensitive(found.path) else found.path
         remedy = wording.acceptance(change, found) + more
         detail = Respelled(path, None, None)
-        return Finding(self.name, severity, change.address, message, remedy, detail, snippet=wording.snippet(change, found))
+        return Finding(
+            self.name,
+            severity,
+            change.address,
+            message,
+            remedy,
+            detail,
+            snippet=wording.snippet(change, found),
+        )
 
 
 def _touches(attribute: str, changed: set[str]) -> bool:
@@ -137,8 +152,8 @@ def _known_answer(change: Change, found: Difference) -> KnownAnswer | None:
 
 
 def _was_applied(change: Change, found: Difference) -> bool:
-    """Whether the state held the value until this refresh, and Azure has the answer that the catalog knows."""
-    return bool(_known_answer(change, found)) and not differs(get(change.stored, found.path), found.own)
+    """Whether the state held the value until this refresh, and the catalog knows Azure's answer."""
+    return bool(_known_answer(change, found)) and not differs(get(change.unrefreshed, found.path), found.own)
 
 
 def _accepting(change: Change, found: list[Difference]) -> list[Edit]:

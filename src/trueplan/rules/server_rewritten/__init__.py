@@ -1,6 +1,7 @@
 """The rule `server-rewritten`."""
 
 from collections.abc import Iterable
+from types import MappingProxyType
 
 from trueplan.analysis.differences import Difference
 from trueplan.analysis.forms import Form
@@ -17,7 +18,13 @@ from trueplan.model.finding import Finding, Respelled, Severity
 from trueplan.model.plan import Plan
 from trueplan.model.values import Values, select
 from trueplan.rules.server_rewritten.edits import edits_for
-from trueplan.rules.server_rewritten.evidence import RECORD_KEY, entries_after, is_known, other_forms, rewrites
+from trueplan.rules.server_rewritten.evidence import (
+    RECORD_KEY,
+    entries_after,
+    is_known,
+    other_forms,
+    rewrites,
+)
 from trueplan.source_edits.azures_values import AzuresValues
 from trueplan.source_edits.resources import Resources
 
@@ -39,7 +46,7 @@ class ServerRewritten(Rule):
 
     name = "server-rewritten"
     corrects = True
-    record_keys = {RECORD_KEY: ENTRIES}
+    record_keys = MappingProxyType({RECORD_KEY: ENTRIES})
     kept = "Azure's form of the configured value"
     needs_more_than_a_plan = "Forms that trueplan saw Azure give a value: a plan file does not show them."
 
@@ -60,11 +67,17 @@ class ServerRewritten(Rule):
                     yield self._finding(change, each, Severity.WARNING, "is updated", _PLAN_WITH_TRUEPLAN)
 
     def effect(self, finding: Finding) -> str:
-        return super().effect(finding) if finding.remedy.startswith(_PLAN_WITH_TRUEPLAN) else stopped_or_warned(finding)
+        return (
+            super().effect(finding)
+            if finding.remedy.startswith(_PLAN_WITH_TRUEPLAN)
+            else stopped_or_warned(finding)
+        )
 
     def fixer(self, resources: Resources, findings: list[Finding], *, uncertain: bool) -> Fixer:
         edits = AzuresValues(resources).edits
-        return lambda finding: edits(finding) if uncertain or finding.remedy.startswith(_PLAN_WITH_TRUEPLAN) else None
+        return lambda finding: (
+            edits(finding) if uncertain or finding.remedy.startswith(_PLAN_WITH_TRUEPLAN) else None
+        )
 
     def kept_values(self, state: Plan, context: ReviewContext) -> Iterable[KeptValue]:
         for change in state.changes:
@@ -77,7 +90,7 @@ class ServerRewritten(Rule):
                     yield KeptValue(
                         change.address,
                         attribute,
-                        f"Kept if the configuration differs only in {Form[form]}. The catalog says: {known.why}",
+                        f"From the catalog, for a difference in {Form[form]}: {known.why}",
                         drop=f'Set "{self.name}" to "off" under [rules] in .trueplan.toml.',
                     )
 
@@ -103,15 +116,15 @@ class ServerRewritten(Rule):
         record = context.edit_context(plan, change).record
         unexplained = [each for each in forcing if not is_known(change, each, record)]
         for each in unexplained:
-            yield self._finding(
-                change, each, Severity.WARNING, "is replaced", _IF_UNMEANT
-            )
+            yield self._finding(change, each, Severity.WARNING, "is replaced", _IF_UNMEANT)
         tried = context.has_corrected(self.name)
         severity, remedy = (Severity.WARNING, _WRITE_IT) if tried else (Severity.ERROR, _PLAN_WITH_TRUEPLAN)
         for each in () if unexplained else forcing:
             yield self._finding(change, each, severity, "is replaced", remedy)
 
-    def _finding(self, change: Change, found: Difference, severity: Severity, effect: str, remedy: str) -> Finding:
+    def _finding(
+        self, change: Change, found: Difference, severity: Severity, effect: str, remedy: str
+    ) -> Finding:
         is_secret = change.is_sensitive(found.path)
         is_short = found.form not in (Form.ORDER, Form.JSON, Form.XML) and not is_secret
         path = found.path[:1] if is_secret else found.path

@@ -11,7 +11,9 @@ from trueplan.model.edits import Edit, occurrences
 from trueplan.model.values import Values, get, put, select
 
 
-def edits_for(change: Change, values: Values, found: Iterable[Difference], saved: Values | None = None) -> list[Edit]:
+def edits_for(
+    change: Change, values: Values, found: Iterable[Difference], saved: Values | None = None
+) -> list[Edit]:
     """During an apply, a map or a list is rearranged only if the `saved` plan shows that."""
     edits, current = [], values
     for each in found:
@@ -29,14 +31,19 @@ def edits_for(change: Change, values: Values, found: Iterable[Difference], saved
 
 def _renamed(found: Difference, values: Values, saved: Values | None) -> Edit | None:
     path = found.path[:-1]
-    shown = (isinstance(each, dict) and found.azures in each and found.own not in each for each in select(saved, path))
+    shown = (
+        isinstance(each, dict) and found.azures in each and found.own not in each
+        for each in select(saved, path)
+    )
     if saved is not None and not any(shown):
         return None
     renamed = {found.azures if key == found.own else key: value for key, value in get(values, path).items()}
     return Edit(path, renamed, rearranges=True)
 
 
-def _reordered(change: Change, found: Difference, values: Values, current: Values, saved: Values | None) -> Edit | None:
+def _reordered(
+    change: Change, found: Difference, values: Values, current: Values, saved: Values | None
+) -> Edit | None:
     """`current` is `values` with the edits so far."""
     moved = []
     for at in found.positions:

@@ -12,7 +12,7 @@ from trueplan.catalog.rewritten import known_rewrites_of
 from trueplan.hooks.answers import answer, lasting, written
 from trueplan.hooks.calls import ApplyCall
 from trueplan.model.change import Change
-from trueplan.model.values import Values
+from trueplan.model.values import Values, has_unknown, select
 
 RECORD_KEY = "rewritten"
 
@@ -20,7 +20,18 @@ RECORD_KEY = "rewritten"
 def other_forms(change: Change, values: Values, azures: Values) -> Iterator[Difference]:
     """Where configured values differ from Azure's only in form. IDs have a rule of their own."""
     own = configured_part(values, change.config) if change.config else values
-    return (each for each in differences(change.type, own, azures) if each.form not in (None, Form.ID))
+    found = (each for each in differences(change.type, own, azures) if each.form not in (None, Form.ID))
+    return (each for each in found if each.form is not Form.ORDER or _is_unedited(change, each, own, azures))
+
+
+def _is_unedited(change: Change, order: Difference, own: Values, azures: Values) -> bool:
+    """Whether a list has no new value. The engine masks a sensitive one by position: a move could show it."""
+    name = str(order.path[0])
+    configured = {name: (change.config or own).get(name)}
+    return not (change.config and has_unknown(select(configured, order.path))) and not any(
+        each.form is None and each.own is not None and each.attribute.startswith(f"{order.attribute}.")
+        for each in differences(change.type, configured, azures)
+    )
 
 
 def rewrites(change: Change, values: Values, record: Values) -> list[Difference]:
@@ -47,6 +58,8 @@ def entries_after(call: ApplyCall) -> dict[str, list[str]]:
     """The entries that still hold after a write, and those for what Azure rewrote in it."""
     change, result, earlier = call.change, answer(call), call.record.get(RECORD_KEY, {})
     found = list(other_forms(change, change.config or {}, result))
-    seen = {(each.attribute, each.form) for each in other_forms(change, written(call), result)} if found else ()
+    seen = (
+        {(each.attribute, each.form) for each in other_forms(change, written(call), result)} if found else ()
+    )
     new = [each for each in found if (each.attribute, each.form) in seen and not each.is_in(earlier)]
     return as_entries([*(each for each in found if each.is_in(earlier)), *lasting(call, new)])
