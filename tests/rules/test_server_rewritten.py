@@ -52,7 +52,8 @@ def test_an_apply_repeats_its_plan(config, azures):
 
     assert planned(config, azures, record, planned={key: azures | ID}) == azures
     assert planned(config, azures, record, planned={key: config | ID}) == config
-    assert planned(config, azures, record, planned={key: dict.fromkeys(config, UNKNOWN)}) == config
+    if "parameters" not in config:  # An unknown map may turn out to hold any value.
+        assert planned(config, azures, record, planned={key: dict.fromkeys(config, UNKNOWN)}) == config
 
 
 @each_rewrite

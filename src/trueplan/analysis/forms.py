@@ -10,7 +10,7 @@ from fractions import Fraction
 from typing import Any
 
 from trueplan.analysis.spelling import comparison_key
-from trueplan.analysis.xml_form import xml_meaning
+from trueplan.analysis.xml_form import DEEPEST, xml_meaning
 from trueplan.arm.ids import fold, is_guid, parse
 from trueplan.catalog.rewritten import exact_words
 from trueplan.catalog.spelling import holds_group_name, holds_id, is_case_sensitive
@@ -121,11 +121,15 @@ def _members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-def _tagged(value: Any) -> object:
+def _tagged(value: Any, depth: int = 0) -> object:
     """Python takes `true` for 1, so each value goes with its type."""
+    if depth > DEEPEST:
+        raise RecursionError
     if isinstance(value, dict):
-        return dict, tuple((key, _tagged(value[key])) for key in sorted(value))
-    return (list, tuple(map(_tagged, value))) if isinstance(value, list) else (type(value), value)
+        return dict, tuple((key, _tagged(value[key], depth + 1)) for key in sorted(value))
+    if isinstance(value, list):
+        return list, tuple(_tagged(each, depth + 1) for each in value)
+    return type(value), value
 
 
 def _duration(text: str) -> object | None:

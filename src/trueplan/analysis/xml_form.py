@@ -12,6 +12,9 @@ _BARE_AMPERSAND = re.compile(
 )
 _ESCAPES = str.maketrans({each: f"&#{ord(each)};" for each in "<>\"'\n\t"})
 
+# Deeper documents count as different: comparing them would overflow the stack.
+DEEPEST = 100
+
 _Element = list[object]
 
 
@@ -23,6 +26,8 @@ def xml_meaning(text: str) -> object | None:
     open_elements: list[_Element] = [[]]
 
     def start(name: str, attributes: dict[str, str]) -> None:
+        if len(open_elements) > DEEPEST:
+            raise RecursionError
         open_elements.append([(name, tuple(sorted(attributes.items())))])
 
     def end(_: str) -> None:
@@ -38,7 +43,7 @@ def xml_meaning(text: str) -> object | None:
     try:
         # Inside an element, a document can declare no entities.
         parser.Parse(f"<document>{body}</document>", True)
-    except (expat.ExpatError, UnicodeError):
+    except (expat.ExpatError, UnicodeError, RecursionError):
         return None
     return None if "xml:space" in body else open_elements[0][0]
 
