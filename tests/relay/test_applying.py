@@ -39,10 +39,10 @@ def test_a_read_that_fails_costs_nothing():
     assert not messages.ApplyResponse.FromString(answer).diagnostics
 
 
-def test_only_a_create_that_may_teach_something_is_followed_by_a_read():
+def test_only_a_write_that_may_teach_something_is_followed_by_a_read():
     reads, rules = [], {"id": "x", "security_rule": []}
 
-    updated = Bench().apply(request(TYPE, EMPTY, {**EMPTY, "size": 2}), result=OWNED, read=reads.append)
+    updated = Bench().apply(request(TYPE, EMPTY, {**EMPTY, "size": 2}), result=OWNED | {"size": 2}, read=reads.append)
     Bench().apply(request(TYPE, None, rules), read=reads.append)
 
     assert record_in(updated) == {}

@@ -11,6 +11,7 @@ from tests.support.calls import LATER_FIELD, Bench, reader, request, state_in
 from tests.support.schema import GROUP, attribute_names, resource_schemas, value_of
 from trueplan.analysis.unset import unset_values
 from trueplan.catalog.filled import known_fills
+from trueplan.catalog.rewritten import known_rewrites_of
 from trueplan.catalog.spelling import spelling
 from trueplan.model.values import UNKNOWN, dotted, get, leaves, put
 from trueplan.protocol import messages
@@ -245,3 +246,68 @@ def test_an_explicit_empty_list_or_map_is_never_filled(shared_folder, schemas):
                 assert state_in("PlanResponse", Bench().plan(data)) == config
                 tried += 1
     assert tried > 500
+
+
+def in_azures_form(value, random):
+    """Other letter case and another order, anywhere. Some of that changes the meaning."""
+    if isinstance(value, dict):
+        return {
+            key.upper() if key == "team" else key: each if key == "id" else in_azures_form(each, random)
+            for key, each in value.items()
+        }
+    if isinstance(value, list):
+        return random.sample([in_azures_form(each, random) for each in value], len(value))
+    return value.upper() if value in ("alpha", "beta", "gamma") and random.random() < 0.5 else value
+
+
+def rewritten(schemas, random):
+    """A configuration, what Azure made of it, and the record from that create."""
+    name, config = stored(schemas, random)
+    azures = in_azures_form(config, random)
+    created = Bench().apply(request(name, None, {**config, "id": UNKNOWN}, config=config), result=azures)
+    record = read_record(messages.ApplyResponse.FromString(created).private)
+    return name, config, azures, {"rewritten": record.get("rewritten")}
+
+
+def meaning(value, name=""):
+    """A value whatever its order and case. Case counts in a map's values, and in passwords."""
+    if isinstance(value, dict):
+        is_map = not value.keys() - {"owner_id", "team", "TEAM"}
+        parts = ((key, repr(each) if is_map else meaning(each, key)) for key, each in value.items())
+        return sorted((key.lower() if name in ("tags", "metadata") else key, each) for key, each in parts)
+    if isinstance(value, list):
+        return sorted((meaning(each, name) for each in value), key=repr)
+    return repr(value) if name.endswith("password") else repr(value).lower()
+
+
+@seeded
+@given(random=randoms)
+def test_a_kept_form_never_changes_what_the_configuration_means(schemas, random):
+    name, config, azures, record = rewritten(schemas, random)
+
+    for before, wanted in ((azures, config), (azures, edit(config, random)), (edit(azures, random), config)):
+        planned = state_in("PlanResponse", Bench().plan(request(name, before, wanted, record=record)))
+        at_apply = Bench(planned={(name, before["id"]): planned})
+
+        assert meaning(planned) == meaning(wanted)
+        assert repr(state_in("PlanResponse", at_apply.plan(request(name, before, wanted, record=record)))) == repr(planned)
+
+
+@seeded
+@given(random=randoms)
+def test_a_form_that_azure_did_not_give_is_never_kept(schemas, random):
+    name, config, azures, record = rewritten(schemas, random)
+
+    def retitled(values):
+        for path, leaf in leaves(values):
+            if str(leaf).lower() in ("alpha", "beta", "gamma"):
+                values = put(values, path, leaf.title())
+        return values
+
+    for before, wanted in ((azures, retitled(config)), (retitled(azures), config)):
+        data = request(name, before, wanted, record=record)
+        planned = state_in("PlanResponse", Bench().plan(data))
+
+        assert known_rewrites_of(name) or sorted(repr(leaf) for _, leaf in leaves(planned)) == sorted(
+            repr(leaf) for _, leaf in leaves(wanted)
+        )
