@@ -109,9 +109,8 @@ def indent(policy):
     policy["properties"]["value"] = text.replace("\n", "\r\n")
 
 
-def spell_service_tags(guard):
-    for rule in guard["properties"]["securityRules"]:
-        rule["properties"]["sourceAddressPrefix"] = "VirtualNetwork"
+def spell_service_tag(rule):
+    rule["properties"]["sourceAddressPrefix"] = "VirtualNetwork"
 
 
 @pytest.fixture
@@ -129,7 +128,7 @@ def group(sandbox):
         "Network/networkSecurityPerimeters": lower_keys,
         "ManagedIdentity/userAssignedIdentities": lower_keys,
         "ApiManagement/service/apis/policies": indent,
-        "Network/networkSecurityGroups": spell_service_tags,
+        "Network/networkSecurityGroups/securityRules": spell_service_tag,
         "Network/publicIPAddresses": lambda each: each.update(zones=["1", "2", "3"]),
         "Insights/diagnosticSettings": lambda each: each["properties"].pop(
             "logAnalyticsDestinationType", None

@@ -16,6 +16,7 @@ from trueplan.catalog.spelling import spelling
 from trueplan.model.values import UNKNOWN, dotted, get, leaves, put
 from trueplan.protocol import messages
 from trueplan.protocol.private import read_record
+from trueplan.rules.server_rewritten import ServerRewritten
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 randoms = st.integers(0, 2**32).map(Random)
@@ -306,7 +307,7 @@ def test_a_form_that_azure_did_not_give_is_never_kept(schemas, random):
 
     for before, wanted in ((azures, retitled(config)), (retitled(azures), config)):
         data = request(name, before, wanted, record=record)
-        planned = state_in("PlanResponse", Bench().plan(data))
+        planned = state_in("PlanResponse", Bench(rules=[ServerRewritten()]).plan(data))
 
         assert known_rewrites_of(name) or sorted(repr(leaf) for _, leaf in leaves(planned)) == sorted(
             repr(leaf) for _, leaf in leaves(wanted)

@@ -153,7 +153,8 @@ def _in_list(change: Change, path: Path, own: list[Any], azures: list[Any]) -> I
     elif any(at != other for at, other in pairs.items()):
         positions = tuple(sorted(pairs, key=pairs.__getitem__))
         names = [_named(each) for each in own]
-        yield Difference(path, names, [names[at] for at in positions], Form.ORDER, azures, positions)
+        if (moved := [names[at] for at in positions]) != names:
+            yield Difference(path, names, moved, Form.ORDER, azures, positions)
 
 
 def _named(element: Any) -> Any:

@@ -12,10 +12,12 @@ if TYPE_CHECKING:
 RULE_MODULES = [
     "trueplan.rules.lost_child",
     "trueplan.rules.needless_delete",
+    "trueplan.rules.server_rewritten",
     "trueplan.rules.id_spelling",
     "trueplan.rules.server_filled",
     "trueplan.rules.split_ownership",
     "trueplan.rules.unknown_replacement",
+    "trueplan.rules.never_settles",
     "trueplan.rules.registration_clash",
     "trueplan.rules.already_exists",
     "trueplan.rules.apply_will_fail",
