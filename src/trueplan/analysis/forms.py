@@ -95,6 +95,8 @@ def _is_secret(resource_type: str, attribute: str) -> bool:
 
 def _keeps_case(change: Change, attribute: str) -> bool:
     word = _last_word(attribute)
+    if attribute.endswith(exact_words().not_texts):
+        return False
     if word not in ("name", "names"):
         return not exact_words().texts.isdisjoint((word, word.removesuffix("s")))
     own = parse(change.id.partition("|")[0])

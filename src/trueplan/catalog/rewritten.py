@@ -30,6 +30,7 @@ class KnownAnswer(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class ExactWords(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     secrets: frozenset[str]
     texts: frozenset[str]
+    not_texts: tuple[str, ...]
     exact_names: frozenset[str]
     maps_that_ignore_case: frozenset[str]
 

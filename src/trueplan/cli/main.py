@@ -11,6 +11,7 @@ COMMANDS = {
     "check": "Review saved plans, with no credentials and no wrapper",
     "rehearse": "List the requests that an apply will send",
     "fix": "Edit the configuration so that the stock engine plans correctly",
+    "kept": "List what trueplan keeps in this state, and on what evidence",
     "unclash": "Release clashing provider registrations from state",
     "explain": "Say what a rule does and why",
     "doctor": "Say whether corrections will apply here",

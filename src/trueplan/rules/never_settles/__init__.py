@@ -61,7 +61,9 @@ class NeverSettles(Rule):
             if change.action in (Action.UPDATE, Action.REPLACE):
                 record = context.journal.record_for(change) if context.journal else {}
                 if _RECORD_KEY in record or change.type in listed:
-                    yield from self._repeated(plan, change, record.get(_RECORD_KEY, {}), context)
+                    # Several blocks can have the same values.
+                    found = self._repeated(plan, change, record.get(_RECORD_KEY, {}), context)
+                    yield from {each.message: each for each in found}.values()
 
     def effect(self, finding: Finding) -> str:
         return stopped_or_warned(finding)
