@@ -10,7 +10,7 @@ from trueplan.cli import kept
 from trueplan.errors import UserError
 from trueplan.protocol.private import read_record, with_record
 
-THING = "module.a.azurerm_thing.b[\"it's\"]"
+THING = 'module.a.azurerm_thing.b["it\'s"]'
 REGISTRATION = "azurerm_resource_provider_registration.b"
 # It answers `state pull` and `state push -` from a file.
 ENGINE = f"""#!{sys.executable}
@@ -47,7 +47,9 @@ def state(tmp_path, monkeypatch):
 def listed(capsys):
     capsys.readouterr()
     assert kept.run(["--json"]) == 0
-    return {(each["address"], each["attribute"]): each for each in json.loads(capsys.readouterr().out)["kept"]}
+    return {
+        (each["address"], each["attribute"]): each for each in json.loads(capsys.readouterr().out)["kept"]
+    }
 
 
 def test_each_entry_has_its_rule_and_no_value(state, capsys):

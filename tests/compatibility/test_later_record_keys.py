@@ -32,6 +32,11 @@ def test_an_entry_that_outlived_its_update_would_hide_nothing():
     """It drops the keys that it does not know at an update, but nothing depends on that."""
     stale = written(CONFIG, AZURES)
 
-    for stored, configured in (("LARGE", "Small"), ("SMALL", "Large"), ("LARGE", "Large"), ("Small", "SMALL")):
+    for stored, configured in (
+        ("LARGE", "Small"),
+        ("SMALL", "Large"),
+        ("LARGE", "Large"),
+        ("Small", "SMALL"),
+    ):
         config = CONFIG | {"size": configured}
         assert planned(config, AZURES | {"size": stored}, stale) == config | {"owner": "policy"}

@@ -42,7 +42,9 @@ def test_a_read_that_fails_costs_nothing():
 def test_only_a_write_that_may_teach_something_is_followed_by_a_read():
     reads, rules = [], {"id": "x", "security_rule": []}
 
-    updated = Bench().apply(request(TYPE, EMPTY, {**EMPTY, "size": 2}), result=OWNED | {"size": 2}, read=reads.append)
+    updated = Bench().apply(
+        request(TYPE, EMPTY, {**EMPTY, "size": 2}), result=OWNED | {"size": 2}, read=reads.append
+    )
     Bench().apply(request(TYPE, None, rules), read=reads.append)
 
     assert record_in(updated) == {}

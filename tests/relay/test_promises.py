@@ -291,7 +291,9 @@ def test_a_kept_form_never_changes_what_the_configuration_means(schemas, random)
         at_apply = Bench(planned={(name, before["id"]): planned})
 
         assert meaning(planned) == meaning(wanted)
-        assert repr(state_in("PlanResponse", at_apply.plan(request(name, before, wanted, record=record)))) == repr(planned)
+        assert repr(
+            state_in("PlanResponse", at_apply.plan(request(name, before, wanted, record=record)))
+        ) == repr(planned)
 
 
 @seeded
