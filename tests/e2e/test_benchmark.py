@@ -18,3 +18,9 @@ def test_check_and_unclash_have_a_table_each_and_find_what_was_planted(capsys):
     _, check, unclash = (table.splitlines()[2:] for table in capsys.readouterr().out.split("\n\n"))
     assert [row.split(" | ")[2] for row in check] == ["10"] and check[0].endswith(" MB |")
     assert [row.split(" | ")[2:4] for row in unclash] == [["1", "2"], ["1", "0"]]
+
+
+def test_a_new_stack_is_measured_with_every_change_rehearsed(capsys):
+    assert benchmark.run(["200-new", "--runs=1", "--size=5"]) == 0
+
+    assert capsys.readouterr().out.splitlines()[-1].startswith("| 200-new at size 5 | 1 |")

@@ -33,6 +33,7 @@ class Command(NamedTuple):
     folder: Path
     environment: Mapping[str, str]
     code: int = 0  # The exit code that shows that it did what is being measured.
+    says: str = ""  # What its output must hold, for the same purpose.
 
     def adding(self, *arguments: str) -> "Command":
         return self._replace(words=[*self.words, *arguments])
@@ -125,12 +126,12 @@ def _running(command: Command) -> Iterator[subprocess.Popen[bytes]]:
             stderr=output,
         ) as process:
             yield process
-        if process.returncode != command.code:
-            output.seek(0)
-            said = output.read()[-2000:].decode(errors="replace")
-            raise invalid_run(
-                f"`{' '.join(command.words)}` exited with {process.returncode}, not {command.code}:\n{said}"
-            )
+        output.seek(0)
+        line, said = " ".join(command.words), output.read().decode(errors="replace")
+        if (code := process.returncode) != command.code:
+            raise invalid_run(f"`{line}` exited with {code}, not {command.code}:\n{said[-2000:]}")
+        if command.says not in said:
+            raise invalid_run(f"`{line}` did not say {command.says!r}:\n{said[-2000:]}")
 
 
 def _children_cpu() -> float:

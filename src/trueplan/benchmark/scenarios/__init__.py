@@ -1,10 +1,11 @@
 """Every scenario, in the order in which they run."""
 
 from trueplan.benchmark.scenario import Scenario
-from trueplan.benchmark.scenarios import check, refresh, unclash, wrapper
+from trueplan.benchmark.scenarios import check, refresh, rehearsal, unclash, wrapper
 
 SCENARIOS: tuple[Scenario, ...] = (
     *wrapper.SCENARIOS,
+    *rehearsal.SCENARIOS,
     *refresh.SCENARIOS,
     *check.SCENARIOS,
     *unclash.SCENARIOS,

@@ -13,6 +13,7 @@ from trueplan.sandbox import Sandbox
 from trueplan.sandbox.isolation import isolated_environment
 
 PLAN = ("plan", "-input=false", "-detailed-exitcode")
+_REHEARSED = "rehearsed the 1 change"
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Wrapped(Scenario):
     aliases: int = 1
     latency: float = 0
     code: int = 0
+    says: str = ""  # What trueplan's output must hold.
 
     columns = (
         *("Scenario", "Runs", "Stock", "trueplan", "Ratio"),
@@ -29,8 +31,9 @@ class Wrapped(Scenario):
 
     def measure(self, engine: toolchain.Build, scratch: Path) -> Iterator[list[str]]:
         with Sandbox() as sandbox:
-            programs = prepare(flat_stack(self.size, self.aliases), engine, scratch, sandbox)
+            programs = self.programs(engine, scratch, sandbox)
             sides = [each.adding(*self.arguments)._replace(code=self.code) for each in programs]
+            sides[-1] = sides[-1]._replace(says=self.says)
             sandbox.set_latency(self.latency)
             stock, ours = time_in_turns(sides, self.runs, before_each=sandbox.clear_log)
             if self.arguments[0] == "plan":
@@ -41,6 +44,9 @@ class Wrapped(Scenario):
                 cells = [f"{stock.wall * 1000:.0f} ms", f"{ours.wall * 1000:.0f} ms", f"{added:+.0f} ms"]
                 cells += [""] * 4
         yield [self.name, str(self.runs), *cells]
+
+    def programs(self, engine: toolchain.Build, scratch: Path, sandbox: Sandbox) -> list[Command]:
+        return prepare(flat_stack(self.size, self.aliases), engine, scratch, sandbox)
 
 
 def prepare(stack: Stack, engine: toolchain.Build, scratch: Path, sandbox: Sandbox) -> list[Command]:
@@ -61,9 +67,10 @@ SCENARIOS = (
     Wrapped("fmt", 10, runs=21, arguments=("fmt", "-write=false")),
     Wrapped("init", 10, runs=21, arguments=("init", "-input=false")),
     Wrapped("10", 10, runs=9),
+    Wrapped("10-one-change", 10, runs=9, arguments=(*PLAN, ONE_CHANGE), code=2, says=_REHEARSED),
     Wrapped("5-aliases", 50, runs=5, aliases=5),
     Wrapped("1000", 1000, runs=5),
-    Wrapped("1000-one-change", 1000, runs=5, arguments=(*PLAN, ONE_CHANGE), code=2),
+    Wrapped("1000-one-change", 1000, runs=5, arguments=(*PLAN, ONE_CHANGE), code=2, says=_REHEARSED),
     Wrapped("1000-latency", 1000, runs=3, latency=0.15),
     Wrapped("10000", 10_000, runs=3),
 )
