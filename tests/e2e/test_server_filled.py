@@ -147,7 +147,7 @@ def test_a_learned_value_is_kept_only_while_it_is_azures(workspace, sandbox):
     same = 'ip_tags = { FirstPartyUsage = "/Policy" }'
     ws.write(addresses(**plain | {"steady": tagged, "claimed": same}) + interface(group, tagged))
     assert "0 added, 0 changed, 0 destroyed" in ws.trueplan("apply", "-auto-approve").text
-    assert "claimed" not in records(ws)
+    assert "filled" not in records(ws)["claimed"]
 
     ws.write(addresses(**plain | {"steady": tagged}) + interface(group, tagged))
     sandbox.edit(f"{folder}/publicIPAddresses/drifts", ip_tags("/Changed"))

@@ -195,3 +195,15 @@ def test_only_an_update_in_place_hides_anything(action: Action) -> None:
 
 def test_a_type_outside_the_catalog_gets_nothing() -> None:
     assert review("azurerm_resource_group", Example(QUIET, {"size": AB})) == []
+
+
+@pytest.mark.parametrize("is_drift", [True, False])
+def test_an_operation_over_an_unset_value_has_the_keep_entry(is_drift):
+    bare, grouped = ({"id": ID, "private_dns_zone_group": each} for each in ([], [{"name": "policy"}]))
+    change = Change("azurerm_private_endpoint", Action.UPDATE, grouped, bare)
+    change.unrefreshed = bare if is_drift else None
+
+    (finding,) = HiddenOperation().review(Plan([change]), review_context())
+
+    assert 'attribute = "private_dns_zone_group"' in finding.snippet
+    assert ("take the edit back" in finding.remedy) is not is_drift

@@ -10,20 +10,25 @@ from trueplan.quoting import toml_string
 
 
 def removed_outside_values(change: Change) -> list[Unset]:
-    """What the refresh found at a place that was empty in the state, and that the plan empties again."""
-    if change.action is not Action.UPDATE or not (change.unrefreshed and change.before and change.after):
+    """What the refresh found at a place that was empty in the state, and that an update empties again."""
+    if not (stored := change.unrefreshed):
+        return []
+    return [each for each in removed_values(change) if _count(stored, each) < _count(change.before, each)]
+
+
+def removed_values(change: Change) -> list[Unset]:
+    """The values that an update in a finished plan removes, and that `keep` could leave."""
+    if change.action is not Action.UPDATE:
         return []
     return [
         place
-        for place in unset_values(change.after, change.before)
-        if _count(change.unrefreshed, place) < _count(change.before, place)
-        and not (is_list_attribute(change.type, place.attribute) and [] in select(change.after, place.path))
+        for place in unset_values(change.after or {}, change.before or {})
+        if not (is_list_attribute(change.type, place.attribute) and [] in select(change.after, place.path))
     ]
 
 
-def keep_entries_for(change: Change, attributes: Iterable[str]) -> str:
-    """The entries that leave these dotted attributes alone. Empty unless they all appeared outside."""
-    places = removed_outside_values(change)
+def keep_entries_for(change: Change, attributes: Iterable[str], places: list[Unset]) -> str:
+    """The entries that leave these dotted attributes alone. Empty unless each lies in one of the places."""
     entries: dict[str, None] = {}
     for attribute in attributes:
         own = [
@@ -43,5 +48,5 @@ def keep_entry(change: Change, place: Unset) -> str:
     return f'[[keep]]\ntype = "{change.type}"\nattribute = "{place.attribute}"{keys}'
 
 
-def _count(values: Values, place: Unset) -> int:
+def _count(values: Values | None, place: Unset) -> int:
     return sum(bool(each) and not is_unknown(each) for each in select(values, place.path))

@@ -1,8 +1,8 @@
 """The rule `hidden-operation`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
-from trueplan.analysis.drift import keep_entries_for
+from trueplan.analysis.drift import keep_entries_for, removed_outside_values, removed_values
 from trueplan.analysis.observed_calls import may_be_no_change, rehearsed_of
 from trueplan.analysis.sensitive import Secrets
 from trueplan.arm.ids import fold
@@ -18,7 +18,7 @@ from trueplan.rules.hidden_operation.operations import REMEDY, Operation, causes
 from trueplan.rules.hidden_operation.side_effects import SideEffect, SideEffects
 
 _STEPS = {Action.CREATE: "create", Action.REPLACE: "replace", Action.DELETE: "delete"}
-_NO_EDIT = "It appeared outside Terraform. To leave it, list it under [[keep]] in .trueplan.toml."
+_KEEP = "list it under [[keep]] in .trueplan.toml."
 
 
 class HiddenOperation(Rule):
@@ -49,9 +49,11 @@ class HiddenOperation(Rule):
                 if effects := context.shared(SideEffects, plan).of(change, told, is_announced=bool(news)):
                     yield self._uncatalogued(effects, plan, change, context)
 
-    def _warning(self, change: Change, message: str, remedy: str, attributes: Iterable[str]) -> Finding:
-        entries = keep_entries_for(change, attributes)
-        remedy = _NO_EDIT if entries else remedy
+    def _warning(self, change: Change, message: str, remedy: str, attributes: Collection[str]) -> Finding:
+        if entries := keep_entries_for(change, attributes, removed_outside_values(change)):
+            remedy = f"It appeared outside Terraform. To leave it, {_KEEP}"
+        elif entries := keep_entries_for(change, attributes, removed_values(change)):
+            remedy = f"{remedy} If your configuration never set it, {_KEEP}"
         return Finding(self.name, Severity.WARNING, change.address, message, remedy, snippet=entries)
 
     def _uncatalogued(
