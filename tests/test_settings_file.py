@@ -162,3 +162,17 @@ def test_report_only_by_variable(load, in_file, value, expected):
 def test_report_only_is_not_guessed(load):
     with pytest.raises(UserError, match="Set it to 1 or 0"):
         load(TRUEPLAN_REPORT_ONLY="maybe")
+
+
+@pytest.mark.parametrize(("in_file", "value", "expected"), [(90, "", 90), (90, " 0 ", 0), (0, "5", 5)])
+def test_the_rehearsals_budget(load, in_file, value, expected):
+    settings = load(f"rehearsal_seconds = {in_file}", TRUEPLAN_REHEARSAL_SECONDS=value)
+    assert settings.rehearsal_seconds == expected
+
+
+@pytest.mark.parametrize("value", ["-1", "1.5", "false", '"30s"', "99999999999999999999"])
+def test_a_budget_that_is_no_number_of_seconds(load, value):
+    for text, variable in ((f"rehearsal_seconds = {value}", ""), ("", value)):
+        with pytest.raises(UserError, match=r"(?i)rehearsal_seconds is") as refusal:
+            load(text, TRUEPLAN_REHEARSAL_SECONDS=variable)
+        assert "0 to switch the rehearsal off" in refusal.value.remedy

@@ -83,3 +83,8 @@ def test_a_shim_is_recognised(tmp_path, doctor):
     text = doctor(PATH=search_path(tmp_path / "shims", tmp_path / "real"))
     assert f"`terraform` is {tmp_path}/shims/terraform, which calls trueplan" in text
     assert f"at {tmp_path}/real/terraform" in text
+
+
+def test_it_says_whether_plans_are_rehearsed(doctor):
+    assert "Rehearsal works here, with a time budget of 30 s" in doctor()
+    assert "Rehearsal is off, because rehearsal_seconds is 0" in doctor(TRUEPLAN_REHEARSAL_SECONDS="0")

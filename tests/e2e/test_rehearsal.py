@@ -219,7 +219,7 @@ def test_changes_that_wait_are_cut_short_and_what_needs_them_goes_on(workspace, 
     assert set(seen.reasons().values()) == {reasons.QUIET}
     assert all(len(each.writes) == 1 for each in seen.changes.values())
     assert seen.writes(f"{ASSOCIATION}[1]") == ["PUT net/subnets/subnet1"]
-    assert "0 findings" not in seen.run.text and not sandbox.writes
+    assert " partly." in seen.run.stderr and not sandbox.writes
 
 
 def test_a_refused_read_and_the_budget_cost_a_note_and_the_variable_ends_it(workspace, sandbox, tmp_path):
@@ -243,17 +243,29 @@ def test_a_refused_read_and_the_budget_cost_a_note_and_the_variable_ends_it(work
     assert not found and "rehears" not in text
 
 
-@pytest.mark.parametrize("event", ["crash", "interrupt"])
-def test_a_crash_costs_a_note_and_an_interrupt_leaves_no_process(workspace, sandbox, event):
-    ws = workspace(GROUP, rehearsal=True)
-    sandbox.hang("GET", "/resource[gG]roups/rg$")
+# Only the hidden plan learns this name.
+NAMED_BY_AN_ID = """
+resource "azurerm_route_table" "main" {
+  name                = "late-${basename(azurerm_resource_group.main.id)}"
+  resource_group_name = "other"
+  location            = "westeurope"
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("event", "stuck_at"), [("crash", "rg"), ("interrupt", "rg"), ("interrupt", "late-rg")]
+)
+def test_a_crash_costs_a_note_and_an_interrupt_leaves_no_process(workspace, sandbox, event, stuck_at):
+    ws = workspace(GROUP + NAMED_BY_AN_ID, rehearsal=True)
+    sandbox.hang("GET", f"/{stuck_at}$")
     running = Background(ws.trueplan, "plan")
 
-    def only_the_rehearsal_is_left():
-        asked = any(each.path.endswith("/rg") for each in sandbox.requests)
-        return asked and len(working_in(ws.directory, "terraform")) == 1
+    def is_stuck():
+        asked = any(each.path.endswith(f"/{stuck_at}") for each in sandbox.requests)
+        return asked and (stuck_at != "rg" or len(working_in(ws.directory, "terraform")) == 1)
 
-    running.wait_for(only_the_rehearsal_is_left, "the rehearsal")
+    running.wait_for(is_stuck, "the rehearsal")
     if event == "crash":
         working_in(ws.directory, "terraform-provider")[0].kill()
     else:
@@ -261,7 +273,19 @@ def test_a_crash_costs_a_note_and_an_interrupt_leaves_no_process(workspace, sand
     run = running.finish()
 
     assert (run.code, reasons.CRASH in run.text) == ((0, True) if event == "crash" else (1, False))
-    assert "Traceback" not in run.text and not working_in(ws.directory)
+    assert "Traceback" not in run.text and "no answer" not in run.text and not working_in(ws.directory)
+
+
+def test_a_target_leaves_out_other_changes_and_types_that_only_the_state_has(workspace):
+    ws = workspace(GROUP + NAMED_BY_AN_ID.replace('"other"', '"rg"'))
+    ws.stock("apply", "-auto-approve")
+    ws.write(GROUP.replace("}", 'tags = { a = "b" }\n}'))
+
+    seen = rehearse(ws, "plan", "-target=azurerm_resource_group.main")
+
+    assert {address: each.status for address, each in seen.changes.items()} == {
+        "azurerm_resource_group.main": Status.REHEARSED
+    }
 
 
 def test_a_plan_without_changes_imports_nothing_of_the_rehearsal(workspace, sandbox):

@@ -185,3 +185,5 @@ def test_no_data_plane_address_in_the_state_is_reached_and_no_provisioner_runs(w
         writes = seen.changes[f"azurerm_storage_blob.each[{number}]"].writes
         assert {call.path for call in writes} == {f"/container/blob{number}"}
     assert seen.changes["azurerm_route_table.main"].status is Status.REHEARSED
+    (secret,) = seen.changes["azurerm_key_vault_secret.main"].writes
+    assert (secret.method, secret.host, secret.path) == ("PUT", "safe.vault.azure.net", "/secrets/secret")

@@ -79,8 +79,9 @@ Every other command goes to the engine (terraform or tofu) with its arguments: i
 destroy and the rest. `trueplan -help` lists them.
 
 Environment:
-  TRUEPLAN_ENGINE       The engine's name or path (default: terraform, then tofu, on PATH)
-  TRUEPLAN_DISABLE      Rules to switch off, separated by commas, or `all` for the plain engine
-  TRUEPLAN_REPORT_ONLY  Set to 1 to correct and block nothing, and say what would have been done
-  TRUEPLAN_REPORT       A file for the run's findings: .txt, .json, .sarif or .md
-  TRUEPLAN_CACHE_DIR    Where checksums, schemas and the demo's downloads are kept"""
+  TRUEPLAN_ENGINE             The engine's name or path (default: terraform, then tofu, on PATH)
+  TRUEPLAN_DISABLE            Rules to switch off, separated by commas, or `all` for the plain engine
+  TRUEPLAN_REPORT_ONLY        Set to 1 to correct and block nothing, and say what would have been done
+  TRUEPLAN_REHEARSAL_SECONDS  The rehearsal's time budget (default: 30), or 0 for no rehearsal
+  TRUEPLAN_REPORT             A file for the run's findings: .txt, .json, .sarif or .md
+  TRUEPLAN_CACHE_DIR          Where checksums, schemas and the demo's downloads are kept"""

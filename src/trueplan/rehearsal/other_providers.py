@@ -24,6 +24,8 @@ class OtherProviders:
 
     def come_before(self, change: Change) -> bool:
         """A plan does not show where a local value leads. For a data source that acts, the doubt counts."""
-        return not self._blocks.isdisjoint(change.depends_on) or any(
-            self._refers(change.block, block) is not False for block in self._acting
-        )
+        for block in self._blocks:
+            refers = block in change.depends_on or self._refers(change.block, block)
+            if refers or (refers is None and block in self._acting):
+                return True
+        return False

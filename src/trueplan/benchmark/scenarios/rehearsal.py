@@ -33,7 +33,5 @@ class ManyChanges(Wrapped):
 SCENARIOS = (
     ManyChanges("200-new", 200, runs=5),
     ManyChanges("200-children", 200, runs=5, stack=replaced_parent),
-    ManyChanges(
-        "200-children-unrehearsed", 200, runs=5, stack=replaced_parent, rehearses=False, says="lost-child"
-    ),
+    ManyChanges("200-children-unrehearsed", 200, runs=5, stack=replaced_parent, rehearses=False, says=""),
 )
