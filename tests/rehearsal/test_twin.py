@@ -88,6 +88,16 @@ def test_an_updated_cluster_still_lists_its_node_pools(sandbox, client):
     ]
 
 
+def test_a_role_that_was_read_from_azure_is_listed_once_at_a_new_scope(client):
+    definitions = "providers/Microsoft.Authorization/roleDefinitions"
+    client("GET", f"/subscriptions/{SUBSCRIPTION}/{definitions}/acdd72a7-3385-48ef-bd42-f606fba81ae7")
+    client("PUT", f"{NETWORKS}/new", {})
+
+    names = client.names(f"{NETWORKS}/new/{definitions}")
+
+    assert len(names) == len(set(names))
+
+
 def test_writes_stay_in_the_twin_and_show_in_objects_listings_and_parents(sandbox, client):
     sandbox.set_page_size(1)
     for name in "abc":

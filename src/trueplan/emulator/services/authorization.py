@@ -54,7 +54,9 @@ class Definition(Behaviour):
 
     def _all(self, cloud: Cloud) -> list[Json]:
         built_in = display_names("roleDefinitions")
-        return [*(_built_in(*each) for each in built_in.items()), *cloud.store.of_type(self.type)]
+        found = [*(_built_in(*each) for each in built_in.items()), *cloud.store.of_type(self.type)]
+        # A twin also holds copies of Azure's.
+        return list({fold(each["name"]): each for each in found}.values())
 
     def _listed(self, cloud: Cloud, request: Request) -> list[Json]:
         wanted = re.fullmatch(r"roleName eq '(.*)'", request.query.get("$filter", ""))
