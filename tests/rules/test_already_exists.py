@@ -105,6 +105,10 @@ def test_the_state_stands_in_for_a_data_plane(refreshed, expected):
         ([assignment("old", Action.NO_OP), assignment("new", condition="a")], ["warning"]),
         ([assignment("old", Action.UNPLANNED), assignment("new")], ["warning"]),
         ([assignment(each, principal_id="mock") for each in "ab"], ["warning"]),
+        (
+            [assignment(each, principal_id="11111111-1111-1111-1111-111111111111") for each in "ab"],
+            ["warning"],
+        ),
         ([assignment(each, scope=f"{GROUP}-mock") for each in "ab"], ["warning"]),
     ],
 )
@@ -134,5 +138,8 @@ def test_azures_listing_counts_at_the_very_scope_and_its_failure_is_a_note():
     assert severities({}, assignment("new"), azure=listing(GROUP)) == ["error"]
     assert severities({}, assignment("new"), azure=listing(NETWORK)) == []
     assert severities({}, assignment("new"), deleted("resource_group", GROUP), azure=listing(GROUP)) == []
+    assert severities({}, assignment("new"), deleted("other_type", ASSIGNMENT), azure=listing(GROUP)) == []
+    delegated = assignment("old", Action.REPLACE, id=f"{ASSIGNMENT}|tenant")
+    assert severities({}, delegated, azure=listing(GROUP)) == []
     (note,) = judged(RULE, {}, assignment("new"), azure=Listing(Answer(failure=NotCheckedError("403", 403))))
     assert note.unchecked

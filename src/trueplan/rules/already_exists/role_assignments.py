@@ -1,5 +1,6 @@
 """New role assignments that Azure will refuse, because another has the same scope, role and principal."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import cached_property
@@ -17,8 +18,8 @@ from trueplan.rules.already_exists.duplicate import Duplicate
 _TYPE = "azurerm_role_assignment"
 _COLLECTION, _API_VERSION = "providers/Microsoft.Authorization/roleAssignments", "2022-04-01"
 _GROUP_API_VERSION = "2022-09-01"
-# What a pipeline gives for the output of a stack that has not been applied.
-_PLACEHOLDER = "00000000-0000-0000-0000-"
+# Entra's object IDs have the standard variant. A mock output such as 11111111-1111-1111-... has not.
+_OBJECT_ID = re.compile(r"\w{8}-\w{4}-\w{4}-[89ab]\w{3}-\w{12}")
 
 
 class _Grant(NamedTuple):
@@ -35,6 +36,11 @@ class _Grant(NamedTuple):
     @property
     def place(self) -> tuple[str, str]:
         return self.scope.key, self.principal
+
+    @property
+    def name(self) -> str:
+        """Unique in a tenant. The provider's ID may have `|TENANT` after it."""
+        return fold(self.id).partition("|")[0].rpartition("/")[2]
 
     def has_role_of(self, other: "_Grant") -> bool:
         if self.role_id and other.role_id:
@@ -82,9 +88,9 @@ class RoleAssignments:
     def _existing(self) -> dict[tuple[str, str], list[_Grant]]:
         """Those in the state come first."""
         stored = (_grant(each.before, each) for each in self._plan.changes if each.type == _TYPE)
-        by_id = {fold(each.id): each for each in stored if each}
+        by_name = {each.name: each for each in stored if each}
         grants: dict[tuple[str, str], list[_Grant]] = {}
-        for each in (*by_id.values(), *(each for key, each in self._listed.items() if key not in by_id)):
+        for each in (*by_name.values(), *(each for key, each in self._listed.items() if key not in by_name)):
             grants.setdefault(each.place, []).append(each)
         return grants
 
@@ -98,7 +104,7 @@ class RoleAssignments:
         failures = (each.failure for each in answers if each.failure and each.failure.status != 404)
         self._failures |= dict.fromkeys(map(str, failures))
         listed = (_listed_grant(each) for answer in answers for each in answer.objects)
-        return {fold(each.id): each for each in listed if each}
+        return {each.name: each for each in listed if each}
 
     def _read(self, grant: _Grant, path: str, *, is_listing: bool = True) -> Read:
         assert grant.change
@@ -122,7 +128,8 @@ class RoleAssignments:
         if old.change and old.change.deletes:
             is_ordered = old.change is new or old.change.block in new.depends_on
             return is_ordered and not old.change.deleted_last
-        return any(is_within(old.scope, each) for each in self._deleted_objects)
+        # Another type, such as `azapi_resource`, may hold the assignment itself.
+        return any(is_within(parse(old.id) or old.scope, each) for each in self._deleted_objects)
 
     @cached_property
     def _deleted_objects(self) -> list[ResourceId]:
@@ -134,7 +141,7 @@ class RoleAssignments:
         if old.change and old.change.deletes and not old.change.deleted_last:
             return "the plan also deletes that one, and it is open which comes first"
         is_fresh = self._context.refreshed and (not old.change or old.change.action is not Action.UNPLANNED)
-        return "" if is_fresh or fold(old.id) in self._listed else "the state may be out of date"
+        return "" if is_fresh or old.name in self._listed else "the state may be out of date"
 
     def _doubt_about_planned(self, first: _Grant, second: _Grant) -> str:
         changes = [each.change for each in (first, second) if each.change]
@@ -145,7 +152,7 @@ class RoleAssignments:
             # The twin may invent one value for two resources.
             if self._invented[second.principal] != 1:
                 return "their principals are known only after apply"
-        elif not is_guid(second.principal) or second.principal.startswith(_PLACEHOLDER):
+        elif not _OBJECT_ID.fullmatch(second.principal):
             return "the principal may stand in for another stack's output"
         return "" if self._scope_exists(second) else "the scope may stand in for another stack's output"
 
