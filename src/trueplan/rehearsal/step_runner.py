@@ -57,7 +57,7 @@ class StepRunner:
         self._provider = provider
         self._directory = directory
         self._corrections = corrections
-        self._accounts: dict[Provider, futures.Future[Account]] = {}
+        self._accounts: dict[bytes, futures.Future[Account]] = {}  # By configuration, for every run.
         self._signing_in = threading.Lock()
 
     def run(self, step: Step) -> StepResult:
@@ -76,13 +76,14 @@ class StepRunner:
         """An empty log for calls about a resource with these values. Raises UnfinishedError."""
         if not is_known(provider.config):
             raise UnfinishedError(reasons.UNKNOWN_PROVIDER)
+        key = provider.configure_request
         with self._signing_in:
-            if provider not in self._accounts:
-                self._accounts[provider] = in_background(partial(signed_in, provider.config, self._directory))
-        while not futures.wait([self._accounts[provider]], _WAKE_SECONDS).done:
+            if key not in self._accounts:
+                self._accounts[key] = in_background(partial(signed_in, provider.config, self._directory))
+        while not futures.wait([self._accounts[key]], _WAKE_SECONDS).done:
             self._provider.check_open()
         try:
-            return CallLog(self._accounts[provider].result(), words_in(values))
+            return CallLog(self._accounts[key].result(), words_in(values))
         except NotCheckedError as error:
             is_unknown = has_unknown(provider.config.values)
             raise UnfinishedError(reasons.UNKNOWN_PROVIDER if is_unknown else reasons.unread(error)) from None

@@ -44,6 +44,7 @@ class Twin(Gateway):
         self._reads = Reads()
         self._accounts: dict[str, Account] = {}
         self._logs: dict[str, CallLog] = {}
+        self._words: set[str] = set()  # Of every log so far.
         self._loop: asyncio.AbstractEventLoop | None = None
 
     @property
@@ -56,6 +57,7 @@ class Twin(Gateway):
 
     def record(self, client_id: str, log: CallLog | None) -> None:
         """Put a client's requests in a log from now on. Without one, the client can only sign in."""
+        self._words.update(log.words if log else ())
         others = {each: kept for each, kept in self._logs.items() if each != client_id}
         self._logs = others | {client_id: log} if log else others
 
@@ -120,8 +122,11 @@ class Twin(Gateway):
         logs, client_id = self._logs, sign_in.client_id_in(request.headers)
         if client_id in self._accounts or self.is_control_plane(request):
             return [logs[client_id]] if client_id in logs else []
-        names = {request.host.partition(".")[0], *fold(request.path).split("/")}
-        matches = {log: len(names & log.words) for log in logs.values()}
+        account = request.host.partition(".")[0]
+        names = {account, *fold(request.path).split("/")}
+        # A call that was given up may go on sending requests, which are no other call's.
+        running = (log for log in logs.values() if account in log.words or account not in self._words)
+        matches = {log: len(names & log.words) for log in running}
         best = max(matches.values(), default=0)
         return [log for log, count in matches.items() if count == best]
 
