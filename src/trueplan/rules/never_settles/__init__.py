@@ -10,7 +10,7 @@ from trueplan.hooks.answers import ENTRIES, answer, lasting, written
 from trueplan.hooks.calls import ApplyCall
 from trueplan.hooks.coverage import HOW_KNOWN, code, table
 from trueplan.hooks.kept import KeptValue
-from trueplan.hooks.rule import Fixer, ReviewContext, Rule, stopped_or_warned
+from trueplan.hooks.rule import Fixer, ReviewContext, Rule
 from trueplan.model.change import Action, Change
 from trueplan.model.comparison import differs
 from trueplan.model.edits import Edit, edited
@@ -38,8 +38,6 @@ class NeverSettles(Rule):
     """
 
     name = "never-settles"
-    # It changes no value, but writes its record.
-    corrects = True
     record_keys = MappingProxyType({_RECORD_KEY: ENTRIES})
     needs_more_than_a_plan = "What Azure answered at the last apply: a plan file does not show it."
 
@@ -64,9 +62,6 @@ class NeverSettles(Rule):
                     # Several blocks can have the same values.
                     found = self._repeated(plan, change, record.get(_RECORD_KEY, {}), context)
                     yield from {each.message: each for each in found}.values()
-
-    def effect(self, finding: Finding) -> str:
-        return stopped_or_warned(finding)
 
     def fixer(self, resources: Resources, findings: list[Finding], *, uncertain: bool) -> Fixer:
         accept = AzuresValues(resources).edits
