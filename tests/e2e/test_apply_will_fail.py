@@ -66,6 +66,10 @@ def test_a_refused_node_pool_edit_is_an_error_and_a_deferred_subnet_is_no_alarm(
     assert "hidden-operation" not in stopped
     assert not sandbox.writes
 
+    unrehearsed = ws.trueplan("plan", "-var=team=b", env={"TRUEPLAN_REHEARSAL_SECONDS": "0"}).text
+
+    assert "That depends on nothing but data.azurerm_subnet.nodes" in unrehearsed
+
     tagged = ws.trueplan(*APPLY, "-var=team=b").text
 
     assert "azurerm_kubernetes_cluster.this will be updated in-place" in tagged

@@ -1,7 +1,9 @@
 """The rule `hidden-operation`."""
 
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 
+from trueplan.analysis.deferred_reads import DeferredReads
 from trueplan.analysis.drift import keep_entries_for, removed_outside_values, removed_values
 from trueplan.analysis.observed_calls import may_be_no_change, rehearsed_of
 from trueplan.analysis.sensitive import Secrets
@@ -43,7 +45,8 @@ class HiddenOperation(Rule):
             # A refusal that the rehearsal met is the error of `apply-will-fail`.
             news = [each for each in operations if not (each.expected or each.was_refused)]
             for each in news:
-                yield self._warning(change, _message(each), each.remedy, each.attributes)
+                message = _message(_with_deferred_cause(each, plan, change, context))
+                yield self._warning(change, message, each.remedy, each.attributes)
             if rehearsed_of(change, context).writes:
                 told = {fold(call.path) for each in operations for call in each.observed}
                 if effects := context.shared(SideEffects, plan).of(change, told, is_announced=bool(news)):
@@ -83,6 +86,22 @@ class HiddenOperation(Rule):
                 yield ApiCall(
                     "DELETE", target, purpose=f"the delete that changing {edits} takes", doubt=doubt
                 )
+
+
+def _with_deferred_cause(operation: Operation, plan: Plan, change: Change, context: Context) -> Operation:
+    """Name the data sources, if only their late read leaves an operation open."""
+    if operation.doubts != KNOWN_AFTER_APPLY.reasons:
+        return operation
+    reads, paths = (
+        context.shared(DeferredReads, plan),
+        [tuple(each.split(".")) for each in operation.attributes],
+    )
+    sources = [reads.behind(change, path) for path in paths]
+    if not paths or not all(sources) or any(reads.pending_behind(change, path) for path in paths):
+        return operation
+    names = _listed(dict.fromkeys(each.address for found in sources for each in found))
+    doubt = f"nothing but {names}, read only during the apply: if the answer is as before, nothing happens"
+    return replace(operation, doubts=(doubt,))
 
 
 def _message(operation: Operation) -> str:
