@@ -75,6 +75,8 @@ def test_only_what_a_write_changed_counts():
         return {"block": [{"a": a, "b": b}]}
 
     assert written(block(2, False), block(2, True), before=block(1, False)) == {}
+    assert written({"tags": {"a": "2"}}, {"tags": {"a": "2", "b": "x"}}, before={"tags": {"a": "1"}}) == {}
+    assert written({"a": [{"name": "x"}]}, {"a": [{"name": "x"}, {"name": "y"}]}, before={"a": []}) == {}
     assert "unsettled" not in written({"a": None}, {"a": True})
     (found,) = findings(written({"a": None}, {"a": True}, before={"a": True}), {"a": None}, {"a": True})
     assert "removed a, and Azure answered with true" in found.message

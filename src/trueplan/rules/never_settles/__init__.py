@@ -16,7 +16,7 @@ from trueplan.model.comparison import differs
 from trueplan.model.edits import Edit, edited
 from trueplan.model.finding import Finding, Respelled, Severity
 from trueplan.model.plan import Plan
-from trueplan.model.values import get, has_unknown
+from trueplan.model.values import dotted, get, has_unknown
 from trueplan.quoting import shell_flag
 from trueplan.rules.never_settles import wording
 from trueplan.source_edits.azures_values import AzuresValues
@@ -46,11 +46,10 @@ class NeverSettles(Rule):
         found = [each for each in differences(change.type, sent, answer(call)) if each.form is None]
         if change.before is None:
             # What Azure fills in at a create is no answer to a change.
-            found = [each for each in found if each.own not in (None, "", [])]
+            found = [each for each in found if not wording.is_none(each.own)]
         elif found:
-            # Anyone may have changed the rest meanwhile.
-            changed = {f"{each.attribute}." for each in differences(change.type, sent, change.before)}
-            found = [each for each in found if _touches(f"{each.attribute}.", changed)]
+            changed = list(differences(change.type, sent, change.before))
+            found = [each for each in found if any(_answers(each, edit) for edit in changed)]
         call.record[_RECORD_KEY] = as_entries(lasting(call, found))
 
     def review(self, plan: Plan, context: ReviewContext) -> Iterable[Finding]:
@@ -136,8 +135,12 @@ class NeverSettles(Rule):
         )
 
 
-def _touches(attribute: str, changed: set[str]) -> bool:
-    return any(attribute.startswith(each) or each.startswith(attribute) for each in changed)
+def _answers(found: Difference, changed: Difference) -> bool:
+    """Whether a difference lies in what an update changed. Anyone may have changed or added the rest."""
+    here, there = f"{dotted(found.path)}.", f"{dotted(changed.path)}."
+    if wording.is_none(found.own):
+        return here == there and (wording.is_none(changed.own) or bool(changed.whole and changed.azures))
+    return here.startswith(there) or there.startswith(here)
 
 
 def _known_answer(change: Change, found: Difference) -> KnownAnswer | None:

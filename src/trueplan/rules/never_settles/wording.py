@@ -22,7 +22,7 @@ def sent(change: Change, found: Difference) -> str:
     name = place(change, found)
     if found.is_about_blocks:
         return f"sent these same {name} blocks"
-    if _is_none(found.own):
+    if is_none(found.own):
         return f"removed {name}"
     return f"set {name} to {_shown(change, found, found.own) or 'this same value'}"
 
@@ -32,7 +32,7 @@ def answered(change: Change, found: Difference) -> str:
     if found.is_about_blocks:
         counts = (("left out", len(found.own)), ("added", len(found.azures)))
         return " and ".join(f"{verb} {count}" for verb, count in counts if count)
-    if _is_none(found.azures):
+    if is_none(found.azures):
         return "ignored it and answered with no value"
     return f"answered with {_shown(change, found, found.azures) or 'another value'}"
 
@@ -41,7 +41,7 @@ def acceptance(change: Change, found: Difference) -> str:
     name = place(change, found)
     if found.is_about_blocks:
         edit = f"give the configuration the {name} blocks that Azure has"
-    elif _is_none(found.azures):
+    elif is_none(found.azures):
         edit = f"remove {name} from the configuration"
     else:
         edit = f"set {name} to {_shown(change, found, found.azures) or 'the value that Azure has'}"
@@ -51,12 +51,12 @@ def acceptance(change: Change, found: Difference) -> str:
 
 def snippet(change: Change, found: Difference) -> str:
     """The argument with Azure's value, if it is one of the resource block itself."""
-    is_plain = len(found.path) == 1 and not found.is_about_blocks and not _is_none(found.azures)
+    is_plain = len(found.path) == 1 and not found.is_about_blocks and not is_none(found.azures)
     value = _shown(change, found, found.azures) if is_plain else ""
     return value and f"{found.attribute} = {value}"
 
 
-def _is_none(value: object) -> bool:
+def is_none(value: object) -> bool:
     return value in (None, "", [])
 
 
