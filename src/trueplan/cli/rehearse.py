@@ -10,7 +10,7 @@ from trueplan.errors import UserError
 from trueplan.wrapper.run import run_wrapped
 
 _HELP = """\
-usage: trueplan [-chdir=DIR] rehearse [-json] [-reads] [PLAN ARGUMENTS]
+usage: trueplan rehearse [-chdir=DIR] [-json] [-reads] [PLAN ARGUMENTS]
 
 Plan, and list for each azurerm change the requests that the apply will send, in order.
 Nothing is written to Azure, and no request's body is shown.
