@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from tests.support.families import files_in, flags, refused, reported, suggested
+from trueplan.sandbox import Sandbox
 from trueplan.sandbox.messages import ArmError
 
 APPLY = ("apply", "-auto-approve")
@@ -69,6 +70,10 @@ def test_holders_that_move_are_kept_by_a_change_of_order(workspace, sandbox):
     assert set(errors) == {"azurerm_subnet.renamed", "azurerm_public_ip.renamed"}
     assert all(f"Add {CREATE_FIRST} to {address}." in each["remedy"] for address, each in errors.items())
     assert "first with the old resource still in the configuration" in keyed["remedy"]
+
+    # The saved plan shows the order of a removed resource's delete, which its JSON does not.
+    ws.stock("plan", "-out=tfplan")
+    assert "error [blocked-delete] azurerm_subnet.vacated" in ws.trueplan("check", "tfplan", code=2).text
 
     ws.trueplan(*APPLY, *suggested(vacated))
     ws.write(after.replace("# order", CREATE_FIRST))
@@ -147,3 +152,131 @@ def test_a_holder_that_is_left_out_and_unordered_and_a_change_of_type(workspace,
 
     assert "azurerm_service_plan.main" in ws.resources()
     assert not [each for each in sandbox.writes if each.method == "DELETE"]
+
+
+COUNTED = """
+resource "azurerm_network_security_group" "listed" {
+  count               = length(var.names)
+  name                = var.names[count.index]
+  resource_group_name = "rg"
+  location            = "westeurope"
+}
+"""
+KEYED = """
+resource "azurerm_network_security_group" "listed" {
+  for_each            = toset(var.names)
+  name                = each.key
+  resource_group_name = "rg"
+  location            = "westeurope"
+}
+
+moved {
+  from = azurerm_network_security_group.listed[1]
+  to   = azurerm_network_security_group.listed["b"]
+}
+"""
+VOLUME, BACKUPS = "azurerm_netapp_volume.main[0]", "azurerm_recovery_services_vault.main[0]"
+CIRCUIT, CACHE = "azurerm_express_route_circuit.main", 'azurerm_redis_cache.main["first"]'
+RECOVERED, RENAMED = "azurerm_key_vault.main[0]", "azurerm_key_vault.main[1]"
+LOGS, RETYPED = "azurerm_log_analytics_workspace.main", "azurerm_service_plan.retyped[0]"
+
+
+def seed_what_is_slow_to_create(sandbox, group):
+    """Returns the IDs by address."""
+    volume = f"{group}/providers/Microsoft.NetApp/netAppAccounts/files/capacityPools/pool/volumes/volume"
+    vault = f"{group}/providers/Microsoft.RecoveryServices/vaults/backups"
+    container = (
+        f"{vault}/backupFabrics/Azure/protectionContainers/iaasvmcontainer;iaasvmcontainerv2;rg;machine"
+    )
+    item = f"{container}/protectedItems/VM;iaasvmcontainerv2;rg;machine"
+    sandbox.seed(volume, {"location": "westeurope"})
+    sandbox.seed(vault, {"location": "westeurope", "sku": {"name": "Standard"}})
+    sandbox.seed(f"{vault}/backupconfig/vaultconfig", {"properties": {"softDeleteFeatureState": "Enabled"}})
+    sandbox.seed(item, {"properties": {"protectedItemType": "Microsoft.Compute/virtualMachines"}})
+    return {VOLUME: volume, BACKUPS: vault, "azurerm_backup_protected_vm.main[0]": item}
+
+
+def delete_backups_softly(sandbox, vault):
+    """Returns where the vault lists its item after the delete."""
+    kept = f"{vault}/backupProtectedItems/machine"
+
+    def delete_softly(request):
+        if request.method == "DELETE" and "/protectedItems/" in request.path:
+            sandbox.seed(kept, {"properties": {"isScheduledForDeferredDelete": True}})
+
+    sandbox.observe(delete_softly)
+    return kept
+
+
+def test_refusals_of_other_services_are_each_reported_once_beside_the_rehearsal(workspace, sandbox):
+    def provision(state):
+        sandbox.edit(circuit, lambda each: each["properties"].update(serviceProviderProvisioningState=state))
+
+    before = stack("services")["configuration"]
+    ws = workspace(before + COUNTED)
+    seeded = seed_what_is_slow_to_create(sandbox, sandbox.seed_group("rg"))
+    ws.adopt(seeded)
+    circuit, link = (
+        ws.resources()[each]["id"] for each in (CIRCUIT, "azurerm_log_analytics_linked_service.main")
+    )
+    provision("Provisioned")
+    ws.env |= {"TF_VAR_edited": "true", "TF_VAR_names": '["b"]', "TF_VAR_backups": "0"}
+    replace = flags("replace", [CIRCUIT, RECOVERED, LOGS])
+    first = [*replace, *flags("replace", [CACHE, RENAMED])]
+    state = ws.state()
+    with Sandbox() as copy:
+        copy.restore(sandbox.saved())
+        delete_backups_softly(copy, seeded[BACKUPS])
+        stock = ws.stock(*APPLY, *first, env=copy.environment(), code=1).text
+        assert copy.get(link) is None
+    ws.write_state(state)
+    for refusal in (
+        "prevent_volume_destruction",
+        "has not deprovisioned",
+        "has linked servers",
+        "soft-deleted Key Vault",
+        "while it has the app",
+        "BMSUserErrorVaultDeletionNotPermitted",
+    ):
+        assert refusal in stock
+
+    ws.rehearse()
+    run, findings = reported(ws, "plan", *first, code=1)
+    ws.env["TRUEPLAN_REHEARSAL_SECONDS"] = "0"
+
+    remedies = {
+        VOLUME: "set netapp.prevent_volume_destruction = false",
+        CIRCUIT: "have the service provider deprovision it",
+        CACHE: "-replace='azurerm_redis_linked_server.main'",
+        RECOVERED: "set key_vault.recover_soft_deleted_key_vaults = true",
+        RENAMED: "give it a new name",
+        BACKUPS: "delete the items in an apply of their own",
+        RETYPED: "Run `trueplan state rm 'azurerm_app_service_plan.retyped[0]'`",
+        "azurerm_service_plan.renamed": f"Add {CREATE_FIRST}",
+        "azurerm_network_security_group.listed[0]": "change to for_each",
+    }
+    told = [each for each in findings if each["severity"] != "note"]
+    assert sorted((each["address"], each["rule"]) for each in told) == sorted(
+        (address, "blocked-delete") for address in remedies
+    )
+    assert "apply-will-fail" not in run.text
+    assert all(remedies[each["address"]] in each["remedy"] for each in told)
+
+    provision("NotProvisioned")
+    kept_item = delete_backups_softly(sandbox, seeded[BACKUPS])
+    ws.trueplan("state", "rm", "azurerm_app_service_plan.retyped[0]")
+    [handover] = (each["snippet"] for each in told if each["address"] == RETYPED)
+    ws.write(before.replace("# order", CREATE_FIRST) + KEYED + handover)
+    ws.env |= {"TF_VAR_switched": "true", "TF_VAR_vault": "new-name"}
+    sandbox.clear_log()
+    ws.trueplan(*APPLY, *replace, "-var=backups=1")
+
+    deleted = {each.path.rpartition("/")[2] for each in sandbox.writes if each.method == "DELETE"}
+    assert deleted >= {"volume", "circuit", "recovered", "old-name", "plan-false", "a"}
+    assert deleted.isdisjoint({"b", "retyped", "app", "AzurePrivatePeering", "Automation"})
+    assert sandbox.get(link) and sandbox.get(f"{circuit}/peerings/AzurePrivatePeering")
+    _, [error] = reported(ws, *APPLY, code=1)
+    assert error["address"] == BACKUPS and "soft-deleted backup items" in error["message"]
+    sandbox.delete(kept_item)
+    ws.trueplan(*APPLY)
+    assert ws.stock.changes() == {}

@@ -88,7 +88,10 @@ def test_children_that_azure_makes_again_are_taken_over(workspace, sandbox):
 
     # Azure has made the record although its update is refused, so the state must not lose it.
     refusals = [sandbox.fail(method, "/NS/@$", 400) for method in ("PUT", "PATCH")]
+    serial = ws.state()["serial"]
     run = ws.trueplan(*APPLY, *parents, code=1)
+    # As with stock, the backup is the state from before the apply.
+    assert json.loads((ws.directory / "terraform.tfstate.backup").read_text())["serial"] == serial
     assert (
         "was not taken over" in run.text
         and f"put back into the state what is still in Azure ({SERVERS})" in run.text

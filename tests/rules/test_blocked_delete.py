@@ -285,9 +285,13 @@ def test_an_object_that_changes_its_resource_type_is_handed_over():
             Settings(waivers=(Waiver("blocked-delete", "*", "Known."),)),
             {"azurerm_private_endpoint.link": "lost-child error"},
         ),
+        (
+            Settings(waivers=(Waiver("blocked-delete", "*", "Known."), Waiver("lost-child", "*", "Known."))),
+            {"azurerm_private_endpoint.link": "lost-child error"},
+        ),
     ],
 )
-def test_no_setting_of_this_rule_lets_a_correction_replace_an_endpoint(settings, errors):
+def test_no_setting_or_waiver_lets_a_correction_replace_an_endpoint(settings, errors):
     network = replaced(kin.network())
     subnet = corrected(kin.subnet(network))
     endpoint = replaced(kin.endpoint(subnet), subnet_id=UNKNOWN)

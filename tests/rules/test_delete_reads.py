@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import kin
-from tests.support.kin import planned, replaced, verdicts
+from tests.support.kin import corrected, planned, replaced, verdicts
 from trueplan.azure.reader import Reader
 from trueplan.model.change import Action
 from trueplan.model.values import UNKNOWN
@@ -233,6 +233,36 @@ def test_children_outside_the_state_are_named(seed, review, parent, path, foreig
 
     assert verdicts([finding]) == {change.address: "lost-child warning"}
     assert finding.message.endswith(f": {foreign}.")
+
+
+def test_grandchildren_are_named_once_under_their_nearest_delete(sandbox, seed, review):
+    namespace = replaced(kin.namespace())
+    hub = corrected(kin.hub(namespace))
+    theirs = f"{kin.NAMESPACE}/eventhubs/theirs"
+    for each in (kin.NAMESPACE, hub.id, theirs, f"{theirs}/consumerGroups/$Default"):
+        seed(each)
+    seed(f"{hub.id}/consumerGroups/reader")
+    seed(f"{theirs}/consumerGroups/writer")
+    # What is inside a child that is named anyway is read as far as it can be.
+    sandbox.fail("GET", "/theirs/authorizationRules$", 403)
+
+    found = review(namespace, hub, asked=[hub])
+
+    assert {each.address: each.message.rpartition(": ")[2] for each in found if each.severity != "note"} == {
+        namespace.address: "eventhubs/theirs, eventhubs/theirs/consumerGroups/writer.",
+        hub.address: "consumerGroups/reader.",
+    }
+    assert not any(each.unchecked for each in found)
+
+
+def test_children_that_only_their_parents_body_shows_are_named(seed, review):
+    path = at("Network/trafficManagerProfiles/p")
+    endpoints = [{"id": f"{path}/{each}"} for each in ("azureEndpoints/ours", "externalEndpoints/theirs")]
+    profile = gone("traffic_manager_profile", seed(path, endpoints=endpoints))
+
+    [finding] = review(profile, gone("traffic_manager_azure_endpoint", f"{path}/AzureEndpoints/ours"))
+
+    assert finding.message.endswith(": ExternalEndpoints/theirs.")
 
 
 def test_a_child_that_the_state_holds_inline_or_by_its_url_is_not_foreign(seed, review):

@@ -30,6 +30,7 @@ class Ids(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     settings: frozenset[str]
     parts: dict[str, tuple[int, ...]]
     suffixed: frozenset[str]
+    in_parents_body: frozenset[str]
     foreign: tuple[str, ...]
 
 
@@ -178,7 +179,7 @@ def refusals_by_user(user_type: str) -> list[tuple[str, Refusal]]:
 
 def mentions() -> Iterator[tuple[str, str | None]]:
     data = families()
-    named = [*data.ids.settings, *data.ids.parts, *data.ids.suffixed]
+    named = [*data.ids.settings, *data.ids.parts, *data.ids.suffixed, *data.ids.in_parents_body]
     named += [each.type for each in data.survivor]
     named += [each.type for each in data.protected]
     named += [name for each in data.companion for name in each.of]

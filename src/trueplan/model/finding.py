@@ -62,10 +62,14 @@ class Finding:
     detail: LostWith | Respelled | Filled | Existing | None = None
     # It stops harm that a correction would do, so a lowered severity does not apply to it.
     guard: bool = False
+    # False if a waiver would make trueplan send a delete that the stock engine would not send.
+    waivable: bool = True
     # The addresses that its remedy deals with too. As an error, it takes the place of guards on them.
     explains: frozenset[str] = frozenset()
     # It is left out if a guard on the same address says the same.
     fallback: bool = False
+    # The step that it says will fail: "create", "update" or "delete". Of several for one step, one is shown.
+    refused: str = ""
     # Where the resource is declared, if the source is at hand.
     file: str | None = None
     line: int | None = None

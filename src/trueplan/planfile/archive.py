@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Mapping
 from decimal import Decimal
 from pathlib import Path
+from typing import IO
 
 import msgspec
 
@@ -23,7 +24,7 @@ class _Mark(msgspec.Struct):
     addresses: list[str]
 
 
-def prior_state(plan_file: Path) -> bytes | None:
+def prior_state(plan_file: Path | IO[bytes]) -> bytes | None:
     return _member(plan_file, _STATE)
 
 
@@ -43,7 +44,7 @@ def read_mark(plan_file: Path, name: str) -> list[str] | None:
     return mark.addresses if mark.version == _MARK_FORMAT else None
 
 
-def _member(plan_file: Path, name: str) -> bytes | None:
+def _member(plan_file: Path | IO[bytes], name: str) -> bytes | None:
     try:
         with zipfile.ZipFile(plan_file) as archive:
             return archive.read(name)

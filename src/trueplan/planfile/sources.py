@@ -33,13 +33,15 @@ def load_plan(path: str, directory: Path | None) -> Plan:
 def plan_in(data: bytes, path: str, directory: Path | None) -> Plan:
     """As `load_plan`, for what `read_source` gave."""
     name = display_name(path)
-    if needs_engine(io.BytesIO(data)):
-        from trueplan.planfile.binary import show_json
+    if not needs_engine(io.BytesIO(data)):
+        return read_plan(data, name)
+    from trueplan.planfile.binary import show_json
+    from trueplan.planfile.stored_order import with_stored_order
 
-        # What came through a pipe cannot be read a second time.
-        saved = Path(path) if path != STDIN and Path(path).is_file() else data
-        data = show_json(saved, name, directory or Path.cwd())
-    return read_plan(data, name)
+    # What came through a pipe cannot be read a second time.
+    saved = Path(path) if path != STDIN and Path(path).is_file() else data
+    plan = read_plan(show_json(saved, name, directory or Path.cwd()), name)
+    return with_stored_order(plan, io.BytesIO(data))
 
 
 def needs_engine(file: IO[bytes]) -> bool:

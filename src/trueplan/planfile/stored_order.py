@@ -1,6 +1,7 @@
 """Adds to a plan what its JSON leaves out: which plain deletes are under create_before_destroy."""
 
 from pathlib import Path
+from typing import IO
 
 from trueplan.engine.state import State
 from trueplan.model.change import Action
@@ -8,7 +9,7 @@ from trueplan.model.plan import Plan
 from trueplan.planfile.archive import prior_state
 
 
-def with_stored_order(plan: Plan, plan_file: Path) -> Plan:
+def with_stored_order(plan: Plan, plan_file: Path | IO[bytes]) -> Plan:
     """The engine takes that from the state, since the block may be gone. An encrypted plan stays as it is."""
     deleted = [change for change in plan.changes if change.action is Action.DELETE]
     # The order matters only against an update.

@@ -34,7 +34,18 @@ def review(plan: Plan, context: ReviewContext) -> list[Finding]:
                 raise
             findings.append(Finding(rule.name, Severity.ERROR, "", error.cause, error.remedy, guard=True))
     guarded = {each.address for each in findings if each.guard}
-    return [each for each in findings if not (each.fallback and each.address in guarded)]
+    return _one_for_each_refusal(
+        [each for each in findings if not (each.fallback and each.address in guarded)]
+    )
+
+
+def _one_for_each_refusal(findings: list[Finding]) -> list[Finding]:
+    """The most severe, or else the earlier rule's: the rehearsal may meet what the catalog foresees."""
+    kept: dict[tuple[str, str], Finding] = {}
+    for each in sorted(findings, key=lambda each: list(Severity).index(each.severity)):
+        if each.refused:
+            kept.setdefault((each.address, each.refused), each)
+    return [each for each in findings if kept.get((each.address, each.refused), each) is each]
 
 
 def descriptions() -> dict[str, str]:
@@ -44,7 +55,7 @@ def descriptions() -> dict[str, str]:
 
 def as_chosen(finding: Finding, settings: Settings) -> Finding:
     """The finding after the user's waivers and severities."""
-    if finding.severity is Severity.NOTE:
+    if finding.severity is Severity.NOTE or not finding.waivable:
         return finding
     for waiver in settings.waivers:
         if waiver.covers(finding.rule, finding.address):

@@ -20,11 +20,11 @@ RULE_MODULES = [
     "trueplan.rules.never_settles",
     "trueplan.rules.registration_clash",
     "trueplan.rules.already_exists",
-    "trueplan.rules.apply_will_fail",
-    "trueplan.rules.no_effect",
     "trueplan.rules.hidden_operation",
     "trueplan.rules.lock_conflict",
     "trueplan.rules.blocked_delete",
+    "trueplan.rules.apply_will_fail",
+    "trueplan.rules.no_effect",
     "trueplan.rules.unregistered_namespace",
 ]
 

@@ -43,11 +43,11 @@ class ApplyWillFail(Rule):
         what = "delete" if error.in_destroy else "update" if change.action is Action.UPDATE else "create"
         if not (error.is_certain or remedy):
             message = f"The provider may refuse to {what} it: {said}. That is not certain: {error.doubt}."
-            return Finding(self.name, Severity.NOTE, change.address, message)
+            return Finding(self.name, Severity.NOTE, change.address, message, refused=what)
         message = f"The provider will refuse to {what} it: {said}."
         if change.action is Action.REPLACE and what == "create" and not change.create_first:
             message += " By then the old object is deleted."
-        return Finding(self.name, Severity.ERROR, change.address, message, remedy or _REMEDY)
+        return Finding(self.name, Severity.ERROR, change.address, message, remedy or _REMEDY, refused=what)
 
 
 RULE = ApplyWillFail()

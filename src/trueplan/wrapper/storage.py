@@ -4,7 +4,8 @@ import json
 import os
 import shlex
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,7 @@ from trueplan.engine.state import Instance, State
 from trueplan.engine.state_commands import DEFAULT_WORKSPACE, LockedError, StateCommands
 from trueplan.errors import UserError
 from trueplan.hcl.modules import data_directory, selected_workspace
+from trueplan.model.values import Values
 from trueplan.planfile import archive as planfile
 
 _TIME_LIMIT = 600
@@ -62,7 +64,8 @@ class Storage:
             chosen = choose(state)
             try:
                 if chosen:
-                    commands.push(workspace, state.adding(chosen))
+                    with _unchanged(self._backup):
+                        commands.push(workspace, state.adding(chosen))
                 break
             except UserError as error:
                 if attempt == _ATTEMPTS or isinstance(error, LockedError):
@@ -88,7 +91,7 @@ class Storage:
             environment={**environment, "TF_CLI_ARGS": shlex.join(flags)},
         )
         named = next(filter(None, map(invocation.value, file_flags)), None)
-        if named is None or not self._is_local:
+        if named is None or self._local_backend is None:
             return commands, self.workspace
         # The state commands take no -state, so they run in an empty folder whose state is a link to the file.
         folder = Path(tempfile.mkdtemp(dir=self._plan_file.parent))
@@ -99,18 +102,44 @@ class Storage:
         return alone, DEFAULT_WORKSPACE
 
     @cached_property
-    def _is_local(self) -> bool:
-        """Other backends ignore -state and -state-out."""
+    def _local_backend(self) -> Values | None:
+        """Its arguments. None for other backends, which ignore -state and -state-out."""
         try:
             recorded = json.loads(
                 (data_directory(self._invocation.directory) / "terraform.tfstate").read_bytes()
+            )["backend"]
+            return dict(recorded.get("config") or {}) if recorded["type"] == "local" else None
+        except (OSError, ValueError, KeyError, TypeError, AttributeError):
+            return {}
+
+    @property
+    def _backup(self) -> Path | None:
+        """The file in which a push would replace the state from before the apply."""
+        if (backend := self._local_backend) is None:
+            return None
+        state = backend.get("path") or "terraform.tfstate"
+        if self.workspace != DEFAULT_WORKSPACE:
+            state = (
+                f"{backend.get('workspace_dir') or 'terraform.tfstate.d'}/{self.workspace}/terraform.tfstate"
             )
-            return bool(recorded["backend"]["type"] == "local")
-        except (OSError, ValueError, KeyError, TypeError):
-            return True
+        return self._invocation.directory / f"{state}.backup"
 
     def _unsaved_at(self) -> int | None:
         try:
             return (self._invocation.directory / _UNSAVED).stat().st_mtime_ns
         except OSError:
             return None
+
+
+@contextmanager
+def _unchanged(file: Path | None) -> Iterator[None]:
+    """Gives a file its content back afterwards, if it has any. `state push` takes no -backup."""
+    content = None
+    with suppress(OSError):
+        content = file.read_bytes() if file else None
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            if file and content is not None and file.read_bytes() != content:
+                file.write_bytes(content)

@@ -21,6 +21,9 @@ class RecoveryVault(Behaviour):
                 "Recovery Services Vault cannot be deleted as there are existing resources within the vault."
             )
             raise ArmError(400, "BMSUserErrorVaultDeletionNotAllowed", message)
+        items = cloud.store.members(f"{resource['id']}/backupProtectedItems")
+        if any(each["properties"].get("isScheduledForDeferredDelete") for each in items):
+            raise ArmError(400, "BMSUserErrorVaultDeletionNotPermitted", "The vault has soft-deleted items.")
 
 
 class Policy(Behaviour):

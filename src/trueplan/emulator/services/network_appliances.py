@@ -5,7 +5,7 @@ from typing import ClassVar
 from trueplan.emulator.behaviour import Behaviour
 from trueplan.emulator.cloud import Cloud
 from trueplan.emulator.documents import dig
-from trueplan.emulator.messages import Json, Request, Response
+from trueplan.emulator.messages import ArmError, Json, Request, Response
 from trueplan.emulator.paths import parent_of
 from trueplan.emulator.resources import finished, require
 
@@ -28,6 +28,10 @@ class VpnGateway(Behaviour):
 class Circuit(Behaviour):
     type = "Microsoft.Network/expressRouteCircuits"
     inline = ("authorizations", "peerings")
+
+    def delete(self, cloud: Cloud, resource: Json) -> None:
+        if resource["properties"].get("serviceProviderProvisioningState") in ("Provisioning", "Provisioned"):
+            raise ArmError(400, "BadRequest", "The service provider has not deprovisioned the circuit.")
 
 
 class HubRouteTable(Behaviour):

@@ -34,6 +34,13 @@ class Plan(Behaviour):
         if isinstance(sku := resource.get("sku"), dict):
             sku.setdefault("capacity", 1)
 
+    def delete(self, cloud: Cloud, resource: Json) -> None:
+        for site in cloud.store.of_type(Site.type):
+            if fold(site["properties"].get("serverFarmId") or "") == fold(resource["id"]):
+                raise ArmError(
+                    409, "Conflict", f"The plan cannot be deleted while it has the app {site['name']}."
+                )
+
 
 class Site(Behaviour):
     type = "Microsoft.Web/sites"

@@ -39,7 +39,8 @@ def taken_name_findings(
             f"taken. The create {will} fail after the old one is gone."
         )
         severity = Severity.ERROR if certain else Severity.WARNING
-        yield Finding(rule, severity, change.address, message, _remedy(deletion, soft, is_sent))
+        remedy = _remedy(deletion, soft, is_sent)
+        yield Finding(rule, severity, change.address, message, remedy, refused="create")
 
 
 def _is_final(change: Change, soft: SoftDelete) -> bool:

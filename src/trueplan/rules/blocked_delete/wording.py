@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from trueplan.analysis.delete_effects import Deletion
 from trueplan.analysis.outside_state import listed, unchecked_note
 from trueplan.analysis.planned import verb
+from trueplan.catalog.family import families
 from trueplan.model.change import Action, Change
 from trueplan.model.finding import Finding, Severity
 from trueplan.quoting import shell_flag
@@ -12,6 +13,7 @@ from trueplan.rules.blocked_delete.blockers import Blockers
 from trueplan.rules.blocked_delete.holders import DeleteBlocker
 
 _CREATE_FIRST = "lifecycle { create_before_destroy = true }"
+_KEEP = "Keep it, or "
 
 
 def refusal_findings(rule: str, blockers: Blockers) -> Iterator[Finding]:
@@ -20,8 +22,13 @@ def refusal_findings(rule: str, blockers: Blockers) -> Iterator[Finding]:
         if refused.reasons:
             severity = Severity.ERROR if refused.certain else Severity.WARNING
             message, remedy = (" ".join(each) for each in (refused.message(), refused.remedy()))
+            # With several reasons, each must be dealt with.
+            start, keep, rest = remedy.partition(_KEEP)
+            remedy = start + keep + rest.replace(_KEEP, "Also ")
             holders = frozenset(each.holder.address for each in blockers.holds(parent.change) if each.certain)
-            yield Finding(rule, severity, parent.change.address, message, remedy, explains=holders)
+            yield Finding(
+                rule, severity, parent.change.address, message, remedy, explains=holders, refused="delete"
+            )
     yield from unchecked_note(rule, "Holders outside the state were", blockers.outside.answers)
 
 
@@ -67,22 +74,23 @@ class _RefusedDelete:
             each for each in holders if each.deletes and not self._blockers.uncorrected[each].deletes
         ]:
             yield (
-                f"The plan shows {_addresses(added)} as replaced only because of trueplan's corrections, "
-                "which delete nothing that you did not ask for."
+                f"The plan shows {_addresses(added)} as replaced only because trueplan replaces lost "
+                "children. trueplan sends no such delete unless you ask for it."
             )
 
     def remedy(self) -> Iterator[str]:
         for refusal in self._own:
-            yield f"Keep it, or {refusal.remedy}."
+            yield f"{_KEEP}{refusal.remedy}."
         if self._outside:
-            yield "Keep it, or first have what holds it from outside this state moved, detached or deleted."
+            yield f"{_KEEP}first have what holds it from outside this state moved, detached or deleted."
         elif any(map(self._blockers.outside.of, self._chain)):
-            yield "Keep it, or first have the holders outside this state moved, detached or deleted."
+            yield f"{_KEEP}first have the holders outside this state moved, detached or deleted."
         yield from self._reordering()
         if self._staying:
             yield from self._removing()
         if self._parent.is_group:
-            yield "To delete its content too, set prevent_deletion_if_contains_resources = false."
+            guard = families().group.guard
+            yield f"To delete its content too, set {guard} = false in the provider's features."
 
     def _is_confirmed(self, hold: DeleteBlocker) -> bool:
         """Azure's word settles whether a resource holds, but not whether its update comes too late."""
@@ -125,11 +133,11 @@ class _RefusedDelete:
 
     def _removing(self) -> Iterator[str]:
         if not self._is_replaceable:
-            yield "Keep it, or remove what holds it, or point that elsewhere in an apply of its own."
+            yield f"{_KEEP}remove what holds it, or point that elsewhere in an apply of its own."
         else:
             if all(each.follows and self._can_overlap(each) for each in self._staying):
                 yield f"To keep what holds it, give it a new name and add {_create_first(self._staying)}."
-            yield f"Keep it, or remove what holds it, or replace that too ({_flags('replace', self._chain)})."
+            yield f"{_KEEP}remove what holds it, or replace that too ({_flags('replace', self._chain)})."
             pairs = [(self._parent.change, each.holder) for each in self._staying]
             pairs += [(held, each.holder) for held in self._chain for each in self._blockers.holds(held)]
             if unordered := [

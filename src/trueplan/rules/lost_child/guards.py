@@ -16,8 +16,8 @@ def guard_findings(rule: str, analysis: DeletionAnalysis, excused: set[Change]) 
     if not analysis.added:
         return
 
-    def error(change: Change, message: str, remedy: str) -> Finding:
-        return Finding(rule, Severity.ERROR, change.address, message, remedy, guard=True)
+    def error(change: Change, message: str, remedy: str, *, waivable: bool = True) -> Finding:
+        return Finding(rule, Severity.ERROR, change.address, message, remedy, guard=True, waivable=waivable)
 
     for change in analysis.added:
         if change in excused:
@@ -43,4 +43,5 @@ def guard_findings(rule: str, analysis: DeletionAnalysis, excused: set[Change]) 
             f"It would be replaced only because it reads a lost child that trueplan replaces. {why}.",
             f"To replace it too, add {shell_flag('replace', change.address)}. To keep it, add the "
             "attribute that forces its replacement to ignore_changes.",
+            waivable=False,
         )
