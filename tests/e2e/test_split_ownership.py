@@ -167,6 +167,7 @@ def test_an_apps_network_connection_is_kept_and_fix_settles_it_for_the_stock_eng
     assert actions(ws.stock.plan()) == {"azurerm_linux_web_app.this": ["update"]}
 
     assert ws.trueplan.changes() == {}
+    assert "swift_connection.this manages the value of virtual_network_subnet_id" in ws.trueplan("kept").text
 
     ws.stock("plan", "-out=tfplan")
     ws.trueplan("fix", "--write", "tfplan")

@@ -191,4 +191,5 @@ def test_a_value_that_azure_puts_back_is_learned_and_one_that_stays_away_is_not(
 
     assert 'put back what this apply removed, and now keeps tags["CostCentre"]' in run.text
     assert list(records(ws)["this"]["filled"]) == ['tags["CostCentre"]']
+    assert 'tags["CostCentre"]' in ws.trueplan("kept").text
     assert ws.trueplan.changes() == {}

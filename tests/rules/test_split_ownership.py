@@ -148,7 +148,7 @@ def test_two_values_for_one_part_get_a_warning():
     assert "to another value" in finding.message
 
 
-@pytest.mark.parametrize(("stored", "count"), [("ab", 1), ("b", 0), ("a", 0)])
+@pytest.mark.parametrize(("stored", "count"), [("ab", 1), ("a", 1), ("b", 0)])
 def test_kept_lists_the_owned_members_of_a_mixed_list(stored, count):
     state = Plan([parent(TABLE, routes(stored), {}, Action.NO_OP), owner(*ROUTE)])
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from trueplan.analysis.replace_paths import forces
 from trueplan.arm.ids import fold
-from trueplan.catalog.split import splits_of
+from trueplan.catalog.split import Split, splits_of
 from trueplan.hooks.kept import KeptValue
 from trueplan.model.change import Action, Change
 from trueplan.model.comparison import differs
 from trueplan.model.finding import Filled, Finding, Severity
 from trueplan.model.plan import Plan
-from trueplan.rules.split_ownership.parts import Part, missing, parts
+from trueplan.rules.split_ownership.parts import Part, missing, parts, places
 
 
 class Owners:
@@ -23,6 +23,11 @@ class Owners:
 
     def of(self, part: Part) -> str | None:
         return next(filter(None, map(self._addresses.get, part.owners)), None)
+
+    def members_of(self, parent: Change, split: Split) -> list[Part]:
+        start = fold(parent.id + split.ids[0].removeprefix("{parent}").partition("{")[0])
+        found = (owner_id for kind, owner_id in self._addresses if kind in split.owners)
+        return [Part(split, owner_id) for owner_id in found if owner_id.startswith(start)]
 
 
 def findings(rule: str, plan: Plan, *, is_corrected: bool) -> Iterator[Finding]:
@@ -49,13 +54,15 @@ def findings(rule: str, plan: Plan, *, is_corrected: bool) -> Iterator[Finding]:
 
 
 def kept_values(state: Plan) -> Iterator[KeptValue]:
+    """This goes by the owners: a parent's stored values lack a part that was made after its last refresh."""
     owners = Owners(state)
     for change in state.changes:
-        found = {part: owners.of(part) for part in parts(change, change.before)}
+        stored = places(change, change.before)
         # A list whose members all have an owner is most likely not written inline at all.
-        mixed = {part.split for part, owner in found.items() if owner is None}
-        for part, owner in found.items():
-            if owner and (not part.split.members or part.split in mixed):
+        mixed = dict.fromkeys(part.split for part in stored if part.split.members and not owners.of(part))
+        members = (part for split in mixed for part in owners.members_of(change, split))
+        for part in (*(each for each in stored if not each.split.members), *members):
+            if owner := owners.of(part):
                 evidence = f"{owner} manages {_named(part)}. It is kept unless this resource sets it too."
                 drop = f"Remove {owner} from the configuration."
                 yield KeptValue(change.address, part.split.attribute, evidence, drop=drop)
