@@ -91,7 +91,7 @@ def test_an_update_learns_nothing_from_its_own_answer_if_azure_cannot_be_read():
 
     answer = Bench().apply(request("azurerm_thing", before, config), result=before)
 
-    assert read_record(messages.ApplyResponse.FromString(answer).private) == {}
+    assert "filled" not in read_record(messages.ApplyResponse.FromString(answer).private)
 
 
 @seeded

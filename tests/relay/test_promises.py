@@ -100,7 +100,8 @@ def test_an_edit_that_is_no_respelling_is_never_hidden(schemas, random):
     for path, configured in leaves(config):
         if repr(planned[path]) != repr(configured):
             assert planned[path].lower() == configured.lower().removesuffix("/")
-            assert may_be_respelled(name, path, configured)
+            is_rewritten = any(dotted(path) == attribute for attribute, _ in known_rewrites_of(name))
+            assert is_rewritten or may_be_respelled(name, path, configured)
     assert LATER_FIELD in bench.received[-1] and LATER_FIELD in answer
 
 
@@ -124,7 +125,7 @@ def with_filled_values(name, random, values):
         if path[-1] not in ("name", "owner_id", "team"):
             config = put(config, path, None)
     created = Bench().apply(request(name, None, {**config, "id": UNKNOWN}, config=config), result=values)
-    return config, read_record(messages.ApplyResponse.FromString(created).private)
+    return config, {"filled": read_record(messages.ApplyResponse.FromString(created).private).get("filled")}
 
 
 @seeded

@@ -116,7 +116,8 @@ def _made_in(saved: Values, edits: list[Edit], outstanding: list[Edit]) -> list[
             or occurrences(saved, edit.path, edit.value)
             or _is_in_unknown_map(saved, edit.path)
         )
-        and (dotted(edit.path), edit.value) not in not_made
+        # What is outstanding may belong to another block of the same list.
+        and ((dotted(edit.path), edit.value) not in not_made or get(saved, edit.path) == edit.value)
     ]
 
 
