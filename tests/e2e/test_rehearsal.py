@@ -2,6 +2,7 @@
 
 import json
 import signal
+import zipfile
 from collections import Counter
 
 import pytest
@@ -10,6 +11,8 @@ from tests.support.processes import Background, working_in
 from tests.support.rehearsed import described, rehearse
 from trueplan import toolchain
 from trueplan.model.rehearsal import Status
+from trueplan.planfile import saved_rehearsal
+from trueplan.planfile.reader import read_plan
 from trueplan.rehearsal import reasons
 
 LINKED = """
@@ -276,16 +279,25 @@ def test_a_crash_costs_a_note_and_an_interrupt_leaves_no_process(workspace, sand
     assert "Traceback" not in run.text and "no answer" not in run.text and not working_in(ws.directory)
 
 
-def test_a_target_leaves_out_other_changes_and_types_that_only_the_state_has(workspace):
+def test_a_targeted_plan_is_rehearsed_and_its_file_keeps_the_writes_without_bodies(workspace):
     ws = workspace(GROUP + NAMED_BY_AN_ID.replace('"other"', '"rg"'))
     ws.stock("apply", "-auto-approve")
-    ws.write(GROUP.replace("}", 'tags = { a = "b" }\n}'))
+    ws.write(GROUP.replace("}", 'tags = { a = "in-a-body" }\n}'))
 
-    seen = rehearse(ws, "plan", "-target=azurerm_resource_group.main")
+    seen = rehearse(ws, "plan", "-target=azurerm_resource_group.main", "-out=tfplan")
 
     assert {address: each.status for address, each in seen.changes.items()} == {
         "azurerm_resource_group.main": Status.REHEARSED
     }
+    file = ws.directory / "tfplan"
+    plan = read_plan(json.dumps(ws.show("tfplan")).encode(), "tfplan")
+    (kept,) = saved_rehearsal.load(file, plan).changes.values()
+    assert (kept.status, kept.writes) == (
+        Status.REHEARSED,
+        seen.changes["azurerm_resource_group.main"].writes,
+    )
+    assert b"in-a-body" not in zipfile.ZipFile(file).read("trueplan/rehearsal.json")
+    assert "1 changed" in ws.trueplan("apply", "tfplan").text
 
 
 def test_a_plan_without_changes_imports_nothing_of_the_rehearsal(workspace, sandbox):

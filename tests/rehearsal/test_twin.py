@@ -210,3 +210,12 @@ def test_each_request_goes_to_the_log_of_its_token_or_else_of_its_names(twin, ac
     assert [(call.host, call.path) for call in second.log.calls] == [
         ("files.blob.core.windows.invalid", "/two")
     ]
+
+
+def test_a_request_of_a_call_that_was_given_up_goes_to_no_other_log(twin, account):
+    twin.record(given_up := twin.new_client_id(account), CallLog(account, frozenset({"safe"})))
+    twin.record(given_up, None)
+    other = Client(twin, account, {"network"})
+
+    assert other.session.get("https://safe.vault.azure.invalid/").status_code == 403
+    assert other.log.calls == []

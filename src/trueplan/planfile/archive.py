@@ -6,12 +6,14 @@ import zipfile
 from collections.abc import Mapping
 from decimal import Decimal
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 import msgspec
 
 from trueplan.model.values import Values
 from trueplan.protocol.private import with_record
+
+_S = TypeVar("_S", bound=msgspec.Struct)
 
 _STATE = "tfstate"
 # The engines pass over a member that they do not know.
@@ -30,18 +32,27 @@ def prior_state(plan_file: Path | IO[bytes]) -> bytes | None:
 
 def write_mark(plan_file: Path, name: str, addresses: list[str]) -> None:
     """Keep a list of resources in a plan, for its apply."""
+    write_own(plan_file, name, _Mark(_MARK_FORMAT, addresses))
+
+
+def write_own(plan_file: Path, name: str, content: msgspec.Struct) -> None:
+    """Add a member of trueplan's own."""
     if zipfile.is_zipfile(plan_file):
         with zipfile.ZipFile(plan_file, "a") as archive:
-            archive.writestr(_MARK.format(name), msgspec.json.encode(_Mark(_MARK_FORMAT, addresses)))
+            archive.writestr(_MARK.format(name), msgspec.json.encode(content))
+
+
+def read_own(plan_file: Path, name: str, kind: type[_S]) -> _S | None:
+    try:
+        return msgspec.json.decode(_member(plan_file, _MARK.format(name)) or b"", type=kind)
+    except msgspec.DecodeError:
+        return None
 
 
 def read_mark(plan_file: Path, name: str) -> list[str] | None:
     """None if the plan has none, or none that this release can read."""
-    try:
-        mark = msgspec.json.decode(_member(plan_file, _MARK.format(name)) or b"", type=_Mark)
-    except msgspec.DecodeError:
-        return None
-    return mark.addresses if mark.version == _MARK_FORMAT else None
+    mark = read_own(plan_file, name, _Mark)
+    return mark.addresses if mark and mark.version == _MARK_FORMAT else None
 
 
 def _member(plan_file: Path | IO[bytes], name: str) -> bytes | None:

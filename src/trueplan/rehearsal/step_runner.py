@@ -44,6 +44,8 @@ class _TwinCall(Call):
     account: Account
 
     def send(self, method: str, request: bytes, *, seconds: float | None = None) -> bytes:
+        if (self.method, method) == (methods.APPLY, methods.READ):
+            raise CallError.of(UNAVAILABLE, "nothing can be learned from an imitated write")
         try:
             return self.twin_provider.call(self.provider, CallLog(self.account), method, request)
         except UnfinishedError as error:

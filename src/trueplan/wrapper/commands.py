@@ -91,6 +91,7 @@ class _ReviewedCommand:
             code, plan = self._make_plan(invocation.without("out", "detailed-exitcode"), kept=bool(named))
             self._after_engine_plan(plan)
             if named and code == _CHANGES and plan and self._reviewer.context:
+                self._reviewer.store_rehearsal(self._file)
                 for rule in load_rules():
                     rule.before_save(self._command, plan, self._reviewer.context, named)
             accepted = code in (_NO_CHANGES, _CHANGES)
@@ -136,7 +137,7 @@ class _ReviewedCommand:
         plan = self._reviewer.read(self._file, self._invocation.operands[0])
         self._after_engine_plan(plan)
         self._outcome.tell_plan(plan)
-        if not self._outcome.tell_findings(self._reviewer.judge(plan)):
+        if not self._outcome.tell_findings(self._reviewer.judge(plan, saved=self._file)):
             return _FAILED
         return self._apply(self._invocation.without(), plan, None)
 

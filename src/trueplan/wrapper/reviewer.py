@@ -16,7 +16,7 @@ from trueplan.hooks.journal import PlanJournal
 from trueplan.hooks.rule import ReviewContext
 from trueplan.model.finding import Finding
 from trueplan.model.plan import Plan
-from trueplan.planfile import archive
+from trueplan.planfile import archive, saved_rehearsal
 from trueplan.planfile.reader import read_plan
 from trueplan.planfile.stored_order import with_stored_order
 from trueplan.protocol.interceptor import Interceptor
@@ -68,9 +68,14 @@ class Reviewer:
         return with_stored_order(read_plan(shown, name), file)
 
     def judge(
-        self, plan: Plan, first: FirstPlan | None = None, rehearsing: Rehearsing | None = None
+        self,
+        plan: Plan,
+        first: FirstPlan | None = None,
+        rehearsing: Rehearsing | None = None,
+        *,
+        saved: Path | None = None,
     ) -> list[Finding]:
-        """`first` is the run that made the plan, if it was ours."""
+        """`first` is the run that made the plan, if it was ours. Otherwise `saved` is the plan's file."""
         runner = self._runner
         context = self.context = ReviewContext(
             runner.settings,
@@ -95,7 +100,13 @@ class Reviewer:
                 skipped=lambda: set(skipped_in(context.shared(DeletionAnalysis, plan))),
                 run_plan=partial(self._plan_targets, plan, first),
             )
+        elif saved and runner.settings.rehearsal_seconds:
+            context.rehearsal = saved_rehearsal.load(saved, plan)
         return judge(plan, context)
+
+    def store_rehearsal(self, file: Path) -> None:
+        if self.context and self.context.rehearsal:
+            saved_rehearsal.save(file, self.context.rehearsal)
 
     def store_records(self, file: Path, journal: PlanJournal) -> None:
         """Put the records that changed during the plan into the state that a plan file holds."""
