@@ -11,10 +11,14 @@ from trueplan.fix import patch
 from trueplan.fix.propose import propose
 from trueplan.hcl.modules import Configuration
 from trueplan.hooks.journal import PlanJournal
+from trueplan.hooks.rule import ReviewContext, Rule
 from trueplan.model.deferred import References
+from trueplan.model.finding import Finding, Severity
 from trueplan.model.provider import ProviderConfig
 from trueplan.model.rehearsal import DeferredRead, Rehearsal, RehearsedChange, Status
+from trueplan.model.settings import Settings
 from trueplan.planfile.reader import read_plan
+from trueplan.review.judge import judge
 from trueplan.rules.unknown_replacement import RULE
 
 NETWORK, DISK = "azurerm_virtual_network.main", "azurerm_managed_disk.data"
@@ -164,6 +168,26 @@ def test_a_replacement_that_a_local_may_feed_into_the_data_source_is_no_error():
     plan.deferred, plan.refers = [replace(plan.deferred[0], depends_on=frozenset())], lambda *_: None
     plan.references_at = lambda *_: References(frozenset({SOURCE}), is_whole=True)
     assert severities(plan, rehearsal=rehearsal_of(plan, {})) == ["warning"]
+
+
+@pytest.mark.parametrize(
+    ("chosen", "expected"),
+    [
+        (Settings(), [RULE.name]),
+        (Settings(levels={RULE.name: "warning"}), [RULE.name, "blocked-delete"]),
+        (Settings(report_only=True), [RULE.name, "blocked-delete"]),
+    ],
+)
+def test_other_advice_about_the_replacement_goes_only_if_the_plan_is_stopped(chosen, expected):
+    class Blocked(Rule):
+        name = "blocked-delete"
+
+        def review(self, plan, context):
+            yield Finding(self.name, Severity.ERROR, DISK, "It is held.", "Replace its holder too.")
+
+    plan = plan_of()
+    context = ReviewContext(chosen, rehearsal=rehearsal_of(plan, {}), rules=[RULE, Blocked()])
+    assert [each.rule for each in judge(plan, context)] == expected
 
 
 def test_the_first_step_never_targets_what_would_take_the_replacement_in():

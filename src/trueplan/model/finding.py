@@ -66,6 +66,8 @@ class Finding:
     waivable: bool = True
     # The addresses that its remedy deals with too. As an error, it takes the place of guards on them.
     explains: frozenset[str] = frozenset()
+    # The addresses that are not replaced after its remedy. As an error, it silences other rules about them.
+    spares: frozenset[str] = frozenset()
     # It is left out if a guard on the same address says the same.
     fallback: bool = False
     # The step that it says will fail: "create", "update" or "delete". Of several for one step, one is shown.

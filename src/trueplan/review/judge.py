@@ -15,7 +15,12 @@ from trueplan.rules import load_rules
 def judge(plan: Plan, context: ReviewContext) -> list[Finding]:
     """The findings that the user sees. Raises UserError if a rule fails, except in a report-only run."""
     findings = [as_chosen(each, context.settings) for each in review(plan, context)]
-    errors = (each for each in findings if each.severity is Severity.ERROR)
+    errors = [each for each in findings if each.severity is Severity.ERROR]
+    # A report-only run goes on to apply the replacements, so all that is said of them holds.
+    spared = (
+        {} if context.settings.report_only else {name: each.rule for each in errors for name in each.spares}
+    )
+    findings = [each for each in findings if spared.get(each.address, each.rule) == each.rule]
     explained = {address for each in errors for address in each.explains}
     return [each for each in findings if not (each.guard and each.address in explained)]
 

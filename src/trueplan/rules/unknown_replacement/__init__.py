@@ -68,6 +68,8 @@ class UnknownReplacement(Rule):
             change.address,
             wording.message(suspect.sources, sources, causes, is_certain=is_certain),
             wording.remedy(first),
+            # Other rules would advise destroying still more.
+            spares=frozenset({change.address} if is_certain else ()),
         )
 
 
