@@ -97,8 +97,7 @@ def test_a_stranger_a_new_address_and_a_taken_name(workspace, sandbox):
             raise ArmError(409, "FlagMustBeSetForRestore", "The name belongs to a soft-deleted account.")
 
     sandbox.seed_group("rg")
-    before = stack("names")["configuration"]
-    ws = workspace(before)
+    ws = workspace(**stack("names"))
     ws.stock(*APPLY)
     sandbox.add_policy("Microsoft.CognitiveServices/accounts", refuse_a_soft_deleted_name)
     group = ws.resources()["azurerm_resource_group.old[0]"]["id"]
@@ -111,6 +110,8 @@ def test_a_stranger_a_new_address_and_a_taken_name(workspace, sandbox):
 
     errors = refused(ws, sandbox)
 
+    module = errors.pop('module.team["b"].azurerm_user_assigned_identity.main')
+    assert 'from = module.team["a"]\n' in module["snippet"]
     assert set(errors) == {"azurerm_resource_group.old[0]", new, "azurerm_cognitive_account.main"}
     assert stranger in errors["azurerm_resource_group.old[0]"]["message"]
     assert (
@@ -118,11 +119,11 @@ def test_a_stranger_a_new_address_and_a_taken_name(workspace, sandbox):
     )
     assert "purge_soft_delete_on_destroy = true" in errors["azurerm_cognitive_account.main"]["remedy"]
 
-    ws.write(errors[new]["snippet"], "moved.tf")
+    ws.write(errors[new]["snippet"] + "\n" + module["snippet"], "moved.tf")
     _, findings = reported(ws, *APPLY, "-var=guard=false", "-var=purge=true")
 
     assert [each["severity"] for each in findings if "Failure Anomalies" in each["message"]] == ["warning"]
-    assert not [each for each in sandbox.writes if "/disks/" in each.path]
+    assert not [each for each in sandbox.writes if "/disks/" in each.path or each.path.endswith("/team")]
     assert ws.stock.changes() == {}
     assert (
         "FlagMustBeSetForRestore" in ws.stock(*APPLY, "-replace=azurerm_cognitive_account.main", code=1).text

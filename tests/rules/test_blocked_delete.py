@@ -261,6 +261,32 @@ def test_an_object_that_shifts_to_another_index_stops_the_plan():
     assert review(replaced(disk("d[0]", "a"), name="c"), second) == []
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("module.a", "module.b"),
+        ("module.a", 'module.a["x.y"]'),
+        ("module.a", "module.outer[0].module.a"),
+        ("module.outer.module.a[0]", "module.outer.module.a[1]"),
+    ],
+)
+def test_a_module_with_a_new_address_is_moved_whole(old, new):
+    def readdressed(name):
+        stored = planned(disk(name, name), Action.DELETE)
+        created = kin.created_like(stored, f"{new}.{stored.address}")
+        stored.address = f"{old}.{stored.address}"
+        return stored, created
+
+    first, second, left = readdressed("a"), readdressed("b"), disk("c", "c")
+    second[1].after["name"] = UNKNOWN
+    left.address = f"{old}.{left.address}"
+
+    [whole], [single] = review(*first, *second), review(*first, left)
+
+    assert whole.snippet == f"moved {{\n  from = {old}\n  to   = {new}\n}}"
+    assert f"from = {first[0].address}\n" in single.snippet
+
+
 def test_an_object_that_changes_its_resource_type_is_handed_over():
     old_id = example_id("azurerm_service_plan")
     old = planned(kin.kept("azurerm_app_service_plan.a", old_id, resource_group_name="rg"), Action.DELETE)

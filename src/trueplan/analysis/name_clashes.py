@@ -12,7 +12,6 @@ from trueplan.catalog.types import resource_types
 from trueplan.model.change import Action, Change
 from trueplan.model.context import Context
 from trueplan.model.plan import Plan
-from trueplan.quoting import hcl_address
 
 
 class Clash(NamedTuple):
@@ -20,17 +19,6 @@ class Clash(NamedTuple):
 
     stored: Change
     created: Change  # The same as `stored` under create_before_destroy.
-
-    @property
-    def move(self) -> str:
-        """The remedy where `stored` is deleted."""
-        old, new = (hcl_address(each.address) for each in self)
-        return f"Add a moved block from {old} to {new}."
-
-    @property
-    def moved_block(self) -> str:
-        old, new = (hcl_address(each.address) for each in self)
-        return f"moved {{\n  from = {old}\n  to   = {new}\n}}"
 
 
 def clashes_in(plan: Plan, context: Context) -> dict[str, Clash]:

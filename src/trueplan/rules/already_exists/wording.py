@@ -1,5 +1,6 @@
 """What `already-exists` says about one create."""
 
+from trueplan.analysis.moves import Moves
 from trueplan.analysis.name_clashes import Clash
 from trueplan.analysis.sensitive import Secrets
 from trueplan.hooks.rule import ReviewContext
@@ -17,7 +18,7 @@ def finding_for(rule: str, found: Duplicate, plan: Plan, context: ReviewContext)
     shown = context.shared(Secrets, plan).redacted(found.id)
     message = _message(found, shown)
     if holder and holder.action is not Action.FORGET:
-        remedy, snippet = _within_configuration(found, holder)
+        remedy, snippet = _within_configuration(found, holder, context.shared(Moves, plan))
         # For an object with children, a guard says the same.
         return Finding(rule, severity, address, message, remedy, snippet=snippet, fallback=True)
 
@@ -38,14 +39,13 @@ def finding_for(rule: str, found: Duplicate, plan: Plan, context: ReviewContext)
     return Finding(rule, severity, address, message, remedy, detail, snippet=import_block(address, shown))
 
 
-def _within_configuration(found: Duplicate, holder: Change) -> tuple[str, str]:
+def _within_configuration(found: Duplicate, holder: Change, moves: Moves) -> tuple[str, str]:
     """The remedy and its snippet, where a resource of the plan has the object."""
     rename = "" if found.is_role_assignment else " Or give the new object another name."
     if holder is found.change:
         return f"Remove create_before_destroy from it and from what depends on it.{rename}", ""
     if holder.action is Action.DELETE and found.change.action is Action.CREATE:
-        clash = Clash(holder, found.change)
-        return clash.move, clash.moved_block
+        return moves.remedy(Clash(holder, found.change))
     return f"Remove one of the two from the configuration.{rename}", ""
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator, Mapping
 
 from trueplan.analysis.identity import names_same_object
+from trueplan.analysis.moves import Moves
 from trueplan.analysis.name_clashes import Clash, clashes_in, same_objects
 from trueplan.analysis.outside_state import ids_in
 from trueplan.analysis.spelling import comparison_key
@@ -33,7 +34,7 @@ def readdressed_findings(
             f"It names the same object as {clash.stored.address}, which the plan deletes. Its data "
             "is lost, and since the delete and the create race, it may be gone afterwards."
         )
-        remedy, snippet = _remedy(clash)
+        remedy, snippet = _remedy(clash, context.shared(Moves, plan))
         address, fallback = clash.created.address, clash in with_children
         yield Finding(rule, Severity.ERROR, address, message, remedy, snippet=snippet, fallback=fallback)
 
@@ -66,7 +67,7 @@ def _changes_object(change: Change) -> bool:
     return is_replaced and names_same_object(change.type, change.before or {}, change.after or {}) is False
 
 
-def _remedy(clash: Clash) -> tuple[str, str]:
+def _remedy(clash: Clash, moves: Moves) -> tuple[str, str]:
     old, new = clash
     if old.action is Action.REPLACE or new.action is Action.REPLACE:
         return (
@@ -75,7 +76,7 @@ def _remedy(clash: Clash) -> tuple[str, str]:
             "",
         )
     if old.type == new.type:
-        return clash.move, clash.moved_block
+        return moves.remedy(clash)
     # The provider moves nothing between types, and a removed block takes no instance key.
     importing = f"import {{\n  to = {hcl_address(new.address)}\n  id = {quote(old.id)}\n}}"
     if block_of(old.address) != old.address:

@@ -8,6 +8,7 @@ from trueplan.analysis.delete_effects import ChildIs as ChildIs
 from trueplan.analysis.delete_effects import Deletion as Deletion
 from trueplan.analysis.delete_effects import Deletions as Deletions
 from trueplan.analysis.deletions import DeletionAnalysis
+from trueplan.analysis.moves import Moves
 from trueplan.analysis.name_clashes import clashes_in
 from trueplan.hooks.calls import PlanCall, ReadCall
 from trueplan.hooks.command import Command
@@ -104,7 +105,8 @@ class LostChild(Rule):
         if not context.has_corrected(self.name):
             # Without corrections, a create that fails beside a parent that stays loses nothing.
             clashes = {key: each for key, each in clashes.items() if each.stored.deletes}
-        yield from (clash_finding(self.name, clash) for clash in dict.fromkeys(clashes.values()))
+        for clash in dict.fromkeys(clashes.values()):
+            yield clash_finding(self.name, clash, context.shared(Moves, plan))
         inside = {
             each: clashes[key]
             for each in plan.changes

@@ -6,6 +6,7 @@ from dataclasses import replace
 from trueplan.analysis.deletions import DeletionAnalysis
 from trueplan.analysis.identity import still_names
 from trueplan.analysis.lost_children import Loss
+from trueplan.analysis.moves import Moves
 from trueplan.analysis.name_clashes import Clash
 from trueplan.analysis.planned import is_added, verb
 from trueplan.model.change import Action, Change
@@ -85,7 +86,8 @@ class _Child:
 
     def unmoved(self, clash: Clash) -> Finding:
         fault = f"and {clash.created.address} starts without it"
-        return replace(self._fault(fault, clash.move, replaceable=False), guard=False)
+        remedy, _ = self._survey.context.shared(Moves, self._survey.plan).remedy(clash)
+        return replace(self._fault(fault, remedy, replaceable=False), guard=False)
 
     def _out_of_order(self, parent: Change, remedy: str) -> Finding:
         is_replaced = self.change.action is Action.REPLACE

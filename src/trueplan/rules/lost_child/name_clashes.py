@@ -1,11 +1,12 @@
 """The finding about a parent whose create is going to fail."""
 
+from trueplan.analysis.moves import Moves
 from trueplan.analysis.name_clashes import Clash
 from trueplan.model.change import Action
 from trueplan.model.finding import Finding, Severity
 
 
-def clash_finding(rule: str, clash: Clash) -> Finding:
+def clash_finding(rule: str, clash: Clash, moves: Moves) -> Finding:
     """Stock fails at the create, or races with it. A correction would have deleted the children by then."""
     stored, created = clash
     snippet = ""
@@ -14,7 +15,7 @@ def clash_finding(rule: str, clash: Clash) -> Finding:
         remedy = "Give it a new name, or remove create_before_destroy from it and from what depends on it."
     elif stored.action is Action.DELETE:
         message = f"It names the same object as {stored.address}, which is deleted with everything inside it."
-        remedy, snippet = clash.move, clash.moved_block
+        remedy, snippet = moves.remedy(clash)
     elif stored.action is Action.FORGET:
         message = (
             f"It names the same object as {stored.address}, which stays in Azure, so its create will fail."

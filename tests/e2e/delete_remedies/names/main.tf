@@ -39,3 +39,8 @@ resource "azurerm_cognitive_account" "main" {
   kind                = var.edited ? "Face" : "TextAnalytics"
   sku_name            = "S0"
 }
+
+module "team" {
+  source   = "./team"
+  for_each = toset([var.edited ? "b" : "a"])
+}
