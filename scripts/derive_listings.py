@@ -28,6 +28,13 @@ _CHOSEN = {
     "microsoft.managedidentity/userassignedidentities",
     "microsoft.authorization/roleassignments",
 }
+# The provider also asks for the keys or secrets of each, which only the real provider may have.
+_NEED_KEYS = {
+    "microsoft.app/containerapps",
+    "microsoft.app/jobs",
+    "microsoft.containerregistry/registries",
+    "microsoft.containerservice/managedclusters",
+}
 
 
 def listed_rows(comparisons: list[Row], managed: set[str]) -> list[Row]:
@@ -37,7 +44,7 @@ def listed_rows(comparisons: list[Row], managed: set[str]) -> list[Row]:
         if row["list_scope"] in (*_SCOPES, "subscription"):
             by_type[row["type"].lower()].append(row)
     rows = []
-    for name in sorted(managed | _CHOSEN):
+    for name in sorted(managed - _NEED_KEYS | _CHOSEN):
         used = [row for row in by_type[name] if row["list_scope"] in _SCOPES]
         is_recorded = any(map(_is_enough, used))
         if (is_recorded or name in _CHOSEN) and all(

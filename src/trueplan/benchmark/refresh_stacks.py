@@ -28,7 +28,7 @@ resource "azurerm_network_security_rule" "rules" {
   count                       = local.counts.rules
   name                        = "item-${count.index}-x"
   resource_group_name         = "benchmark"
-  network_security_group_name = azurerm_network_security_group.group.name
+  network_security_group_name = "rules"
   priority                    = 2000 + count.index
   direction                   = "Inbound"
   access                      = "Allow"
@@ -37,6 +37,9 @@ resource "azurerm_network_security_rule" "rules" {
   destination_port_range      = "443"
   source_address_prefix       = "10.0.0.0/8"
   destination_address_prefix  = "*"
+
+  # A reference would have the engine decode the group, with all of its rules, again for each rule.
+  depends_on = [azurerm_network_security_group.group]
 }
 
 resource "azurerm_user_assigned_identity" "identities" {
