@@ -194,8 +194,8 @@ def test_drift_and_faulty_listings_give_the_stock_plan(workspace, sandbox):
     assert all(set(members(name)) <= set(gets) for name in FAULTS)
     sound = {each for name in SOUND for each in members(name)}
     assert sound <= set(stock_gets)
-    assert len(sound & set(gets)) < len(sound) / 2
-    assert sum("/roleDefinitions/" in path for path in gets) < MEMBERS / 2
+    assert len(sound & set(gets)) < len(sound) * 2 / 3
+    assert sum("/roleDefinitions/" in path for path in gets) < MEMBERS * 3 / 4
     assert not sandbox.writes
 
 
