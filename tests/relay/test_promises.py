@@ -275,8 +275,9 @@ def meaning(value, name=""):
     """A value whatever its order and case. Case counts in a map's values, and in passwords."""
     if isinstance(value, dict):
         is_map = not value.keys() - {"owner_id", "team", "TEAM"}
+        ignores_case = name in ("tags", "metadata", "headers", "custom_headers")
         parts = ((key, repr(each) if is_map else meaning(each, key)) for key, each in value.items())
-        return sorted((key.lower() if name in ("tags", "metadata") else key, each) for key, each in parts)
+        return sorted((key.lower() if ignores_case else key, each) for key, each in parts)
     if isinstance(value, list):
         return sorted((meaning(each, name) for each in value), key=repr)
     return repr(value) if name.endswith("password") else repr(value).lower()

@@ -54,6 +54,8 @@ def differences(resource_type: str, own: Values, azures: Values) -> Iterator[Dif
 
 def pairing(own: Sequence[Any], others: Sequence[Any]) -> dict[int, int]:
     """The position among `others` of each element that has a counterpart there."""
+    if len(own) == len(others) and all(map(_is_within, own, others)):
+        return {at: at for at in range(len(own))}
     found: dict[int, int] = {}
     # The last round pairs one edited block that is left on each side.
     for view in (str, loosely, str):
@@ -95,6 +97,10 @@ def as_entries(found: Iterable[Difference]) -> dict[str, list[str]]:
     for each in found:
         entries[each.attribute] = sorted({*entries.get(each.attribute, ()), each.digest})
     return entries
+
+
+def _is_within(element: Any, other: Any) -> bool:
+    return all(get(other, path) == leaf for path, leaf in leaves(element) if leaf and not is_unknown(leaf))
 
 
 def _seen(value: Any, view: Callable[[str], object]) -> Any:

@@ -75,7 +75,7 @@ def loosely(text: str) -> object:
 
 def ignores_key_case(name: str) -> bool:
     """Whether Azure takes the keys of a map in any letter case."""
-    return _last_word(name) in exact_words().maps_that_ignore_case
+    return name.rpartition(".")[2] in exact_words().maps_that_ignore_case
 
 
 def _is_one_id(resource_type: str, attribute: str, one: str, other: str) -> bool:
