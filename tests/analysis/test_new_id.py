@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.locked import ACCOUNT, AWAY, GROUP, HOME, NETWORK
-from trueplan.analysis.new_id import first_part, new_id
+from trueplan.analysis.new_id import new_id
 from trueplan.catalog.requests import requests_of
 from trueplan.model.values import UNKNOWN
 
@@ -39,8 +39,3 @@ IN_GROUP = {"name": "a", "resource_group_name": "rg"}
 def test_as_much_of_the_id_as_is_known(kind, values, expected):
     found = new_id(f"azurerm_{kind}", values, requests_of(f"azurerm_{kind}", None), lambda: HOME)
     assert (found and str(found).lower()) == (expected and expected.lower())
-
-
-def test_a_revision_is_no_second_part():
-    assert first_part("/apis/a;rev=2/tags/t") == "/apis/a;rev=2/tags/t"
-    assert first_part("/a/b;/c/d") == first_part("/a/b|name") == "/a/b"

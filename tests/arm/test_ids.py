@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from trueplan.arm.ids import parse
+from trueplan.arm.ids import id_parts, parse
 
 SUBSCRIPTION = "/subscriptions/00000000-0000-0000-0000-00000000000A"
 GROUP = f"{SUBSCRIPTION}/resourceGroups/rg"
@@ -68,3 +68,8 @@ def test_whatever_parses_is_written_back_as_it_came(start, segments):
     resource = parse(text)
 
     assert resource is None or str(resource) == text.removesuffix("/")
+
+
+def test_a_revision_is_no_second_part():
+    assert id_parts("/apis/a;rev=2/tags/t")[0] == "/apis/a;rev=2/tags/t"
+    assert id_parts("/a/b;/c/d")[0] == id_parts("/a/b|name")[0] == "/a/b"

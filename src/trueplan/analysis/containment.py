@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 
 from trueplan.analysis.spelling import canonical
-from trueplan.arm.ids import ResourceId, fold, parse
+from trueplan.arm.ids import ResourceId, fold, id_parts, parse
 from trueplan.catalog.family import families
 from trueplan.catalog.types import resource_types
 from trueplan.model.change import Change
@@ -129,7 +129,7 @@ def parts_of(change: Change) -> Iterator[ResourceId]:
 
 
 def _parts(resource_type: str, whole: str) -> Iterator[ResourceId]:
-    parts = re.split(r"\||;(?=/)", whole)
+    parts = id_parts(whole)
     for index in families().ids.parts.get(resource_type, (0,)):
         text = parts[index] if index < len(parts) else ""
         # Some IDs end in a lone word, such as `/commit`.

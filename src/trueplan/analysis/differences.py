@@ -9,7 +9,7 @@ from trueplan.analysis.forms import Form, form_between, ignores_key_case, loosel
 from trueplan.arm.ids import fold
 from trueplan.model.change import Action, Change
 from trueplan.model.comparison import counterpart, plain
-from trueplan.model.values import Path, Values, dotted, get, is_map_key, is_unknown, leaves
+from trueplan.model.values import Path, Values, dotted, get, is_map_key, is_unknown, leaves, names_in
 
 _TAKEN = object()
 
@@ -71,11 +71,7 @@ def pairing(own: Sequence[Any], others: Sequence[Any]) -> dict[int, int]:
 
 def configured_part(values: Values, config: Values) -> Values:
     """The values with null for each attribute that the configuration sets nowhere, such as a computed one."""
-    paths = {
-        tuple(step for step in path if isinstance(step, str))
-        for path, leaf in leaves(config)
-        if leaf is not None
-    }
+    paths = {names_in(path) for path, leaf in leaves(config) if leaf is not None}
     named = {path[: end + 1] for path in paths for end in range(len(path))}
 
     def part(block: Values, outer: tuple[str, ...]) -> Values:

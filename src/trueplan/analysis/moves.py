@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from trueplan.analysis.name_clashes import Clash
-from trueplan.model.change import Action
+from trueplan.model.change import INSTANCE_KEY, Action
 from trueplan.model.context import Context
 from trueplan.model.plan import Plan
 from trueplan.quoting import hcl_address
 
-_MODULE_STEP = re.compile(r'module\.[^.\[]+(?:\[(?:\d+|"(?:[^"\\]|\\.)*")\])?\.')
+_MODULE_STEP = re.compile(rf"module\.[^.\[]+(?:{INSTANCE_KEY.pattern})?\.")
 
 
 class Moves:

@@ -1,21 +1,13 @@
 """Where the provider will create a resource."""
 
-import re
 from collections.abc import Callable
 from functools import cache
 from itertools import chain, repeat
 
-from trueplan.arm.ids import ResourceId, fold, parse
+from trueplan.arm.ids import ResourceId, fold, id_parts, parse
 from trueplan.catalog.requests import Requests
 from trueplan.catalog.types import resource_types
 from trueplan.model.values import Values
-
-_NEXT_PART = re.compile(r"\||;(?=/)")
-
-
-def first_part(composite: str) -> str:
-    """Of an ID that joins several, the one that the provider's requests go to."""
-    return _NEXT_PART.split(composite, maxsplit=1)[0]
 
 
 def new_id(
@@ -54,7 +46,7 @@ def new_id(
 @cache
 def _form(resource_type: str) -> tuple[tuple[str, str], ...]:
     """The pairs of a type's ID. There are none if it can sit on any scope."""
-    form = first_part(resource_types()[resource_type].form)
+    form = id_parts(resource_types()[resource_type].form)[0]
     segments = form.split("/")[1:] if form.startswith("/subscriptions/") else []
     return tuple(zip(segments[::2], segments[1::2], strict=False))
 

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from trueplan.analysis.predicted_calls import edited_attributes
-from trueplan.arm.ids import ResourceId, fold, parse
+from trueplan.arm.ids import ResourceId, fold, id_parts, parse
 from trueplan.model.api_call import ApiCall
 from trueplan.model.change import Change
 from trueplan.model.comparison import differs
@@ -13,7 +13,6 @@ from trueplan.model.rehearsal import ProviderError, RehearsedChange, Status
 from trueplan.model.values import Values, dotted, get, has_unknown, leaves
 
 _NOT_REHEARSED = RehearsedChange(Status.NOT)
-_ID_PARTS = re.compile(r"\||;(?=/)")
 # A subscription, a resource group, a namespace, and a type with its name.
 _TOP_LEVEL_PAIRS = 4
 # What an action does, by how Azure's API definitions begin its name.
@@ -61,11 +60,7 @@ def verb_of(call: ApiCall) -> str:
 def own_ids(change: Change, rehearsed: RehearsedChange) -> list[ResourceId]:
     """The objects that a resource's ID names, before and after. An association has two."""
     texts = (change.id, str(get(rehearsed.state, ("id",)) or ""))
-    return [found for text in texts for part in _ID_PARTS.split(text) if (found := parse(part))]
-
-
-def is_within(inner: ResourceId, outer: ResourceId) -> bool:
-    return f"{inner.key}/".startswith(f"{outer.key}/")
+    return [found for text in texts for part in id_parts(text) if (found := parse(part))]
 
 
 def top_level(resource: ResourceId) -> str:

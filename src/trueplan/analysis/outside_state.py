@@ -1,6 +1,5 @@
 """Tells what Azure lists from what the state holds."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -8,15 +7,14 @@ from functools import cached_property
 from trueplan.analysis.containment import ancestor_keys_of_id, keys
 from trueplan.analysis.delete_effects import Deletion
 from trueplan.analysis.spelling import canonical
-from trueplan.arm.ids import ResourceId, fold, parse
+from trueplan.arm.ids import ResourceId, fold, id_parts, parse
 from trueplan.catalog.family import Companion, families
 from trueplan.model.change import Change
 from trueplan.model.context import Answer, Read
-from trueplan.model.finding import Finding, Severity
+from trueplan.model.finding import Finding, not_checked
 from trueplan.model.plan import Plan
 from trueplan.model.values import Values, leaves
-
-LISTED = 10
+from trueplan.words import listed
 
 
 class StoredObjects:
@@ -79,14 +77,8 @@ def is_readable(change: Change) -> bool:
 def ids_in(values: Values | None) -> set[str]:
     """The key of every ID among some attributes, also of the parts of a composite one."""
     texts = (value for _, value in leaves(values) if isinstance(value, str) and value.startswith("/"))
-    found = (parse(part) for text in texts for part in re.split(r"\||;(?=/)", text))
+    found = (parse(part) for text in texts for part in id_parts(text))
     return {canonical(each) for each in found if each}
-
-
-def listed(names: Iterable[str], limit: int = LISTED) -> str:
-    """`a, b and 3 more`."""
-    ordered = list(dict.fromkeys(names))
-    return ", ".join(ordered[:limit]) + (f" and {len(ordered) - limit} more" if len(ordered) > limit else "")
 
 
 def unchecked_note(rule: str, what: str, answers: Iterable[tuple[Deletion, Answer]]) -> Iterator[Finding]:
@@ -94,11 +86,5 @@ def unchecked_note(rule: str, what: str, answers: Iterable[tuple[Deletion, Answe
     failed = [(parent.change.address, str(answer.failure)) for parent, answer in answers if answer.failure]
     if failed:
         addresses, reasons = zip(*failed, strict=True)
-        yield Finding(
-            rule,
-            Severity.NOTE,
-            "",
-            f"{what} not checked for {listed(addresses, 5)}: {'; '.join(dict.fromkeys(reasons))}.",
-            "The check signs in as the provider does, and reads these resources and their children.",
-            unchecked=True,
-        )
+        remedy = "The check signs in as the provider does, and reads these resources and their children."
+        yield not_checked(rule, f"{what} not checked for {listed(addresses, 5)}", reasons, remedy)

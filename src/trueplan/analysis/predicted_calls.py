@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from trueplan.analysis.new_id import first_part, new_id
-from trueplan.arm.ids import ResourceId, fold, parse
+from trueplan.analysis.new_id import new_id
+from trueplan.arm.ids import ResourceId, fold, id_parts, parse
 from trueplan.catalog.requests import Requests, Sends, requests_of
 from trueplan.model.api_call import ApiCall
 from trueplan.model.change import Action, Change
@@ -66,7 +66,7 @@ class PredictedCalls:
             yield from self._for_keys(change, change.before or {}, in_destroy=in_destroy)
             return
         suffix = suffix.replace("{name}", change.id.rpartition("|")[2])
-        if target := parse(first_part(change.id).removesuffix("/") + suffix):
+        if target := parse(id_parts(change.id)[0].removesuffix("/") + suffix):
             is_delete = sends in (Sends.DELETE, Sends.MAYBE_DELETE)
             if in_destroy and not is_delete:
                 what = "the write that removes it"

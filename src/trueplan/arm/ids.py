@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 _GUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE | re.ASCII)
 _NAMESPACE = re.compile(r"\w+(\.\w+)+", re.ASCII)
+_NEXT_PART = re.compile(r"\||;(?=/)")
 _ASCII_LOWER = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrstuvwxyz")
 
 
@@ -91,3 +92,13 @@ def parse(text: object) -> ResourceId | None:
     if not (in_subscription or in_tenant):
         return None
     return ResourceId(tuple(zip(segments[::2], segments[1::2], strict=True)))
+
+
+def is_within(inner: ResourceId | str, outer: ResourceId | str) -> bool:
+    """Whether an ID or a request's path is `outer` itself, or lies below it."""
+    return f"{fold(str(inner))}/".startswith(f"{fold(str(outer))}/")
+
+
+def id_parts(composite: str) -> list[str]:
+    """The parts of an ID that joins several, as an association's does. Requests go to the first."""
+    return _NEXT_PART.split(composite)

@@ -1,9 +1,9 @@
 """A time limit that holds whatever a library is waiting for."""
 
-import queue
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 from typing import TypeVar
 
 from trueplan.model.context import NotCheckedError
@@ -35,25 +35,26 @@ class Deadline:
         """The result of some work. Every failure is a NotCheckedError.
 
         Socket timeouts bound neither a name look-up nor an answer that trickles in, so the work has a
-        thread of its own, which does not keep the process alive.
+        thread of its own.
         """
-        outcomes: queue.SimpleQueue[T | NotCheckedError] = queue.SimpleQueue()
-
-        def attempt() -> None:
-            try:
-                outcomes.put(work())
-            except NotCheckedError as error:
-                outcomes.put(error)
-            except Exception as error:
-                # Its text may quote a credential.
-                outcomes.put(NotCheckedError(f"the read failed with {type(error).__name__}"))
-
-        threading.Thread(target=attempt, name="azure-read", daemon=True).start()
-        try:
-            outcome = outcomes.get(timeout=self.remaining() + _GRACE)
-        except queue.Empty:
-            raise self.expired from None
-        if isinstance(outcome, NotCheckedError):
+        future = read_in_background(work)
+        if not wait([future], self.remaining() + _GRACE).done:
+            raise self.expired
+        if future.exception():
             self.remaining()  # A timeout shows as many different failures.
-            raise outcome
-        return outcome
+        return future.result()
+
+
+def read_in_background(work: Callable[[], T]) -> Future[T]:
+    """Start a read. Every failure is a NotCheckedError, and a read that hangs keeps no process alive."""
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def read() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(NotCheckedError.of(error))
+
+    threading.Thread(target=read, name="azure-read", daemon=True).start()
+    return future

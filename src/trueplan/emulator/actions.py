@@ -4,11 +4,11 @@ import base64
 import hashlib
 from typing import TYPE_CHECKING, Any
 
-from trueplan.arm.ids import fold
+from trueplan.arm.ids import fold, is_within
 from trueplan.emulator.documents import clone, dig, fill
 from trueplan.emulator.messages import Json, Request
 from trueplan.emulator.operations import operations_for
-from trueplan.emulator.paths import is_within, parent_of, resource_id, type_of
+from trueplan.emulator.paths import parent_of, resource_id, type_of
 
 if TYPE_CHECKING:
     from trueplan.emulator.cloud import Cloud

@@ -1,8 +1,9 @@
 """Management locks: which requests they refuse."""
 
+from trueplan.arm.ids import is_within
 from trueplan.emulator.documents import dig
 from trueplan.emulator.messages import ArmError, Request
-from trueplan.emulator.paths import is_within, parent_of, type_of
+from trueplan.emulator.paths import parent_of, type_of
 from trueplan.emulator.store import Store
 
 LOCK_TYPE = "microsoft.authorization/locks"

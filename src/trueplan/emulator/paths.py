@@ -40,8 +40,3 @@ def parent_of(path: str) -> str:
 def group_of(path: str) -> str:
     """The ID of the resource group that a path lies in."""
     return "/".join(path.split("/")[:5])
-
-
-def is_within(path: str, scope: str) -> bool:
-    """Whether a path is the scope itself or lies below it."""
-    return f"{fold(path)}/".startswith(f"{fold(scope)}/")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
-from trueplan.arm.ids import fold
+from trueplan.arm.ids import fold, normal_location
 from trueplan.emulator import tables
 from trueplan.emulator.documents import dig, guid_for
 from trueplan.emulator.messages import Json
@@ -64,12 +64,8 @@ def complete(cloud: "Cloud", resource: Json) -> None:
     if recorded.system_data:
         resource["systemData"] = dict(_SYSTEM_DATA)
     if recorded.location != "as sent" and isinstance(location := resource.get("location"), str):
-        short = short_location(location)
+        short = normal_location(location)
         resource["location"] = display_name(short) if recorded.location == "display" else short
-
-
-def short_location(location: str) -> str:
-    return fold(location).replace(" ", "")
 
 
 def display_name(location: str) -> str:
@@ -142,7 +138,7 @@ def _placeholder(cloud: "Cloud", resource: Json, field: str, word: str) -> str:
         case "subscription":
             return path.split("/")[2]
         case "location" | "Location":
-            short = short_location(_location(cloud, resource))
+            short = normal_location(_location(cloud, resource))
             return short if word == "location" else display_name(short)
         case "com" | "net" | "io" | "ms" | "org":
             return cloud.top_level_domain(word)

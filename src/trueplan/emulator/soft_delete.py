@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from typing import Any, ClassVar
 
-from trueplan.arm.ids import fold
+from trueplan.arm.ids import fold, normal_location
 from trueplan.emulator.behaviour import Behaviour
 from trueplan.emulator.cloud import Cloud
 from trueplan.emulator.messages import ArmError, Json, Request
@@ -71,6 +71,6 @@ class Recoverable(Behaviour):
 
     def _record_id(self, resource: Json) -> str:
         namespace, _, kind = self.deleted_type.split("/")
-        location = fold(resource.get("location") or "global").replace(" ", "")
+        location = normal_location(resource.get("location") or "global")
         service = f"/subscriptions/{resource_id(resource['id']).subscription}/providers/{namespace}"
         return f"{service}/locations/{location}/{kind}/{resource['name']}"

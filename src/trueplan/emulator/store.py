@@ -5,9 +5,9 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator
 
-from trueplan.arm.ids import fold
+from trueplan.arm.ids import fold, is_within
 from trueplan.emulator.messages import Json
-from trueplan.emulator.paths import is_within, parent_of, type_of
+from trueplan.emulator.paths import parent_of, type_of
 
 
 class Store(ABC):

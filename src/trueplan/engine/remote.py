@@ -15,6 +15,7 @@ from urllib.parse import quote, urljoin
 from trueplan.engine.cliconfig import token_for
 from trueplan.hcl.modules import data_directory, selected_workspace
 from trueplan.model.context import NotCheckedError
+from trueplan.model.values import get
 
 FORCE_LOCAL = "TF_FORCE_LOCAL_BACKEND"
 _DEFAULT_HOST = "app.terraform.io"
@@ -116,6 +117,4 @@ def _executes_locally(workspace: RemoteWorkspace, environment: Mapping[str, str]
 
 
 def _text(value: object, *keys: str) -> str:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, str) else ""
+    return found if isinstance(found := get(value, keys), str) else ""

@@ -33,6 +33,11 @@ class Instance(NamedTuple):
         return str(self.attributes.get("id"))
 
     @property
+    def provider(self) -> str:
+        """The address of its provider configuration."""
+        return str(self.stored.get("provider") or self.resource.get("provider", ""))
+
+    @property
     def deposed(self) -> bool:
         """Whether it awaits deletion. It then shares the address of its successor."""
         return "deposed" in self.stored

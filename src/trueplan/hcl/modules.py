@@ -40,10 +40,6 @@ class File:
     def is_json(self) -> bool:
         return self.path.suffix == ".json"
 
-    @property
-    def is_override(self) -> bool:
-        return _is_override(self.path.name)
-
 
 class UnparsedFileError(UserError):
     """A configuration file with syntax that we cannot parse."""

@@ -35,10 +35,6 @@ class ApiCall:
     body: Any = field(default=None, repr=False, compare=False)
 
     @property
-    def is_observed(self) -> bool:
-        return self.answered is not None
-
-    @property
     def finds_nothing(self) -> bool:
         """Whether it deletes what does not exist. The answer to any other write is imitated."""
         return self.method == "DELETE" and self.answered is Answered.REAL

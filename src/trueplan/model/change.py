@@ -8,7 +8,7 @@ from typing import Any
 
 from trueplan.model.values import Path, Values, leaves
 
-_INSTANCE_KEY = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
+INSTANCE_KEY = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
 
 
 class Action(StrEnum):
@@ -105,7 +105,7 @@ class Change:
 
 
 def block_of(address: str) -> str:
-    return _INSTANCE_KEY.sub("", address) if "[" in address else address
+    return INSTANCE_KEY.sub("", address) if "[" in address else address
 
 
 def _masks(mask: Any, path: Path) -> bool:

@@ -23,6 +23,11 @@ class NotCheckedError(Exception):
         super().__init__(message)
         self.status = status  # Of Resource Manager's answer, if it gave one.
 
+    @classmethod
+    def of(cls, error: Exception) -> "NotCheckedError":
+        """Any failure of a read. Another exception's text may quote a credential, so it is left out."""
+        return error if isinstance(error, cls) else cls(f"the read failed with {type(error).__name__}")
+
 
 class Read(NamedTuple):
     """A GET of one object, or of all pages of a collection."""

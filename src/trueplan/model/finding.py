@@ -1,5 +1,6 @@
 """What a rule has to say."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -81,3 +82,9 @@ class Finding:
     snippet: str = ""
     # A waiver has made it a note.
     waived: bool = False
+
+
+def not_checked(rule: str, what: str, reasons: Iterable[str], remedy: str = "") -> Finding:
+    """The note about reads of Azure that failed. `what` says what was not checked."""
+    message = f"{what}: {'; '.join(dict.fromkeys(reasons))}."
+    return Finding(rule, Severity.NOTE, "", message, remedy, unchecked=True)

@@ -7,11 +7,11 @@ from datetime import UTC, date, datetime
 from functools import cache
 from typing import Literal
 
-from trueplan.model.change import block_of
+from trueplan.model.change import INSTANCE_KEY, block_of
 
 Level = Literal["off", "warning", "error"]
 
-_LAST_KEY = re.compile(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]$')
+_LAST_KEY = re.compile(f"{INSTANCE_KEY.pattern}$")
 
 
 @dataclass(frozen=True)

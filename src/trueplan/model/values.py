@@ -91,6 +91,11 @@ def is_map_key(path: Path) -> bool:
     return len(path) > 1 and isinstance(path[-1], str) and isinstance(path[-2], str)
 
 
+def names_in(path: Path) -> tuple[str, ...]:
+    """A path without its indexes."""
+    return tuple(step for step in path if isinstance(step, str))
+
+
 def dotted(path: Path) -> str:
-    """A path without its indexes, as in `ip_configuration.subnet_id`."""
-    return ".".join(step for step in path if isinstance(step, str))
+    """The names in a path, as in `ip_configuration.subnet_id`."""
+    return ".".join(names_in(path))

@@ -3,6 +3,7 @@
 A field that is itself a message cannot be assigned: `codec.encode` sets a DynamicValue in place.
 """
 
+import re
 from typing import Protocol
 
 from trueplan.protocol.declaration import Message, field, message
@@ -187,6 +188,12 @@ def error_text(response: Response) -> str:
     """The text of a response's errors. Empty if it has none."""
     errors = (each for each in response.diagnostics if each.severity == ERROR)
     return "\n".join(f"{each.summary}: {each.detail}" for each in errors)
+
+
+def import_demand(response: Response) -> str | None:
+    """The ID of the object that a create has met. The provider looks for it before it writes anything."""
+    found = re.search(r'with the ID "([^"]+)" already exists', error_text(response), re.IGNORECASE)
+    return found[1] if found else None
 
 
 def add_diagnostic(response: Response, severity: int, summary: str, detail: str) -> None:

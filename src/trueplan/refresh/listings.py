@@ -34,11 +34,8 @@ class Listings:
 
         try:
             return read_collection(self._started(), members, self._turns, self._options.parallelism)
-        except NotCheckedError:
-            raise
         except Exception as error:
-            # Its text may quote a sensitive value.
-            raise NotCheckedError(f"the read failed with {type(error).__name__}") from None
+            raise NotCheckedError.of(error) from None
         finally:
             with self._lock:
                 self._left -= 1

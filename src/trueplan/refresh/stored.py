@@ -68,7 +68,7 @@ def stored_resources(state: State) -> dict[Key, Stored]:
         (each.type, each.id): Stored(
             each.type,
             each.id,
-            each.stored.get("provider") or each.resource.get("provider", ""),
+            each.provider,
             len(each.stored.get("dependencies") or ()),
             UpgradeRequest(
                 type_name=each.type,

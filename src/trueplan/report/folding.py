@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from trueplan.model.change import block_of
+from trueplan.model.change import INSTANCE_KEY, block_of
 from trueplan.model.finding import Finding
 from trueplan.quoting import shell_flag, toml_string
 from trueplan.report.plain import plain
@@ -18,7 +18,7 @@ from trueplan.report.result import by_severity
 MOST_LISTED = 20
 _MOST_IN_A_REMEDY = 100
 
-_KEY = re.compile(r'(?<=[\w-])\[(?:\d+|"(?:[^"\\]|\\.)*")\]')
+_KEY = re.compile(rf"(?<=[\w-]){INSTANCE_KEY.pattern}")
 _FLAG = re.compile(r"(?<![\w-])-([a-z]+)='")
 # No finding's text holds a NUL, so these cannot be mistaken for it.
 _SLOT = re.compile("\0(-[a-z]+|toml|address|block)\0")

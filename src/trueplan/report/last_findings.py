@@ -12,11 +12,12 @@ from trueplan.model.values import get
 from trueplan.quoting import shell_word
 from trueplan.report import Result, render
 from trueplan.source_edits.imports import IMPORTS
+from trueplan.stacks import TERRAGRUNT_CACHE
 
 
 def fix_command(directory: Path) -> str:
     """Empty under Terragrunt, which plans in a copy of the configuration."""
-    if ".terragrunt-cache" in directory.parts:
+    if TERRAGRUNT_CACHE in directory.parts:
         return ""
     here = Path.cwd()
     shown = directory.relative_to(here) if directory.is_relative_to(here) else directory

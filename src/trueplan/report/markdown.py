@@ -8,10 +8,11 @@ from trueplan.model.finding import Finding, Severity
 from trueplan.report.family import Families
 from trueplan.report.folding import Cause, Fold, folds
 from trueplan.report.plain import plain
-from trueplan.report.result import Result, Status, counted, place, summary, unchecked
+from trueplan.report.result import Result, Status, place, summary, unchecked
 from trueplan.report.sets import set_lines
 from trueplan.report.spelling import spellings
 from trueplan.report.table import HEADINGS, Row, rows, sections
+from trueplan.words import counted
 
 # GitHub takes 65,536 characters in a comment. The rest is left for a tool's own heading.
 MAX_BYTES = 60_000

@@ -8,6 +8,7 @@ from trueplan.model.change import Action
 from trueplan.model.finding import Finding, Severity
 from trueplan.model.plan import Plan
 from trueplan.model.set_change import SetChange
+from trueplan.words import counted
 
 
 class Status(StrEnum):
@@ -165,10 +166,6 @@ def summary(results: list[Result]) -> str:
 def findings_counted(results: list[Result]) -> str:
     counts = severities(results)
     return ", ".join(counted(counts[each], each) for each in Severity if counts[each])
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def place(finding: Finding) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from trueplan.model.set_change import BlockEdit, SetChange
 from trueplan.report.plain import plain
-from trueplan.report.result import counted
+from trueplan.words import counted, listed
 
 _MOST_LINES = 60
 _MOST_UNKNOWN = 6
@@ -29,8 +29,7 @@ def _lines(changes: Iterable[SetChange]) -> Iterator[str]:
         if same := [counted(each.unchanged, f"{each.block} block") for each in sets if each.unchanged]:
             yield f"  Not edited: {', '.join(same)}"
         if unknown := sorted({name for each in sets for name in each.unknown}):
-            more = f" and {len(unknown) - _MOST_UNKNOWN} more" if len(unknown) > _MOST_UNKNOWN else ""
-            yield f"  Known only after apply: {', '.join(unknown[:_MOST_UNKNOWN])}{more}"
+            yield f"  Known only after apply: {listed(unknown, _MOST_UNKNOWN)}"
 
 
 def _edit(block: str, edit: BlockEdit) -> str:

@@ -6,10 +6,11 @@ from trueplan.model.finding import Finding, Severity
 from trueplan.report.family import Families
 from trueplan.report.folding import Cause, Fold, folds
 from trueplan.report.plain import plain
-from trueplan.report.result import Result, Status, counted, place, summary, unchecked
+from trueplan.report.result import Result, Status, place, summary, unchecked
 from trueplan.report.sets import set_lines
 from trueplan.report.spelling import spellings
 from trueplan.report.table import HEADINGS, Row, rows, sections
+from trueplan.words import counted
 
 _BOLD, _DIM, _RED, _YELLOW, _CYAN = "1", "2", "1;31", "1;33", "1;36"
 _COLOURS = {Severity.ERROR: _RED, Severity.WARNING: _YELLOW, Severity.NOTE: _CYAN}

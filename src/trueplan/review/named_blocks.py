@@ -8,7 +8,7 @@ from trueplan.model.change import Action, Change
 from trueplan.model.comparison import plain
 from trueplan.model.plan import Plan
 from trueplan.model.set_change import BlockEdit, SetChange
-from trueplan.model.values import Path, Values, has_unknown, is_unknown
+from trueplan.model.values import Path, Values, dotted, has_unknown, is_unknown
 
 _HIDDEN = "(sensitive)"
 _LONGEST_VALUE = 300
@@ -68,7 +68,7 @@ class _Comparison:
                 edits += [BlockEdit(shown, "change", *each) for each in differences]
             else:
                 unchanged += 1
-        block = ".".join(step for step in path if isinstance(step, str))
+        block = dotted(path)
         return SetChange(self._change.address, block, tuple(edits), unchanged, tuple(sorted(self._unknown)))
 
     def _differences(self, path: Path, label: str, before: Any, after: Any) -> Iterator[tuple[str, str, str]]:

@@ -5,10 +5,11 @@ from pathlib import Path
 from trueplan.errors import UserError
 from trueplan.model.settings import Waiver, matches
 from trueplan.quoting import toml_string
-from trueplan.report.result import Result, Status, counted
+from trueplan.report.result import Result, Status
 from trueplan.review.reported import folder_of
 from trueplan.settings_file import find_settings_file, load_settings
 from trueplan.stacks import stack_name
+from trueplan.words import counted
 
 
 def unused_waivers(results: list[Result]) -> list[str]:

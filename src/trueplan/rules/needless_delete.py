@@ -17,6 +17,7 @@ from trueplan.model.provider import Version
 from trueplan.model.values import Values, has_unknown, is_unknown
 from trueplan.protocol import codec
 from trueplan.protocol.messages import error_text
+from trueplan.words import counted
 
 
 class NeedlessDelete(Rule):
@@ -74,7 +75,7 @@ class NeedlessDelete(Rule):
         version = context.provider_version
         for change in plan.changes:
             for entry, staying, known in _affected(change, version):
-                count = f"{len(staying)} {entry.noun}{'s' if len(staying) > 1 else ''}"
+                count = counted(len(staying), entry.noun)
                 fixed_in = entry.versions[-1][1]
                 if context.corrects(self.name) and version:
                     message = f"Updates {count} in place, which this provider version would delete."

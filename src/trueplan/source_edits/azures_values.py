@@ -4,7 +4,7 @@ from trueplan.analysis.differences import Difference, differences
 from trueplan.analysis.forms import Form
 from trueplan.model.change import Change
 from trueplan.model.finding import Finding, Respelled
-from trueplan.model.values import dotted, get
+from trueplan.model.values import dotted, get, names_in
 from trueplan.source_edits.edit import NoSafeEditError, SourceEdit, decided_once, otherwise
 from trueplan.source_edits.literals import ReplaceLiteral
 from trueplan.source_edits.resources import Resource, Resources
@@ -45,7 +45,7 @@ def _differences(change: Change) -> list[Difference]:
 
 def _rewrite(found: Difference) -> ReplaceLiteral | None:
     """None for blocks, for no value, and for a document, which is better left as its author wrote it."""
-    names = tuple(step for step in found.path if isinstance(step, str))
+    names = names_in(found.path)
     if found.form is Form.KEY_CASE:
         return ReplaceLiteral(names[:-1], found.own, found.azures, of_key=True)
     if found.is_about_blocks or found.form in (Form.JSON, Form.XML) or found.azures in (None, ""):

@@ -24,8 +24,8 @@ class State(state.State):
         for each in self._objects():
             # Of two objects at one address, the successor decides.
             if each.address not in found or not each.deposed:
-                provider = each.stored.get("provider") or each.resource.get("provider", "")
-                found[each.address] = Registration(each.address, each.attributes.get("name") or "", provider)
+                name = each.attributes.get("name") or ""
+                found[each.address] = Registration(each.address, name, each.provider)
         return list(found.values())
 
     def with_instances(self, earlier: "State", addresses: Collection[str]) -> bytes:

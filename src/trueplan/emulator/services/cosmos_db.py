@@ -2,11 +2,11 @@
 
 from typing import Any, ClassVar
 
+from trueplan.arm.ids import normal_location
 from trueplan.emulator.behaviour import Behaviour
 from trueplan.emulator.cloud import Cloud
 from trueplan.emulator.documents import clone, dig, fill
 from trueplan.emulator.messages import Json, Request
-from trueplan.emulator.recorded import short_location
 
 
 class Account(Behaviour):
@@ -23,7 +23,7 @@ class Account(Behaviour):
             )
         regions = sorted(properties["locations"], key=lambda each: each.get("failoverPriority") or 0)
         for each in regions:
-            name = f"{resource['name']}-{short_location(each['locationName'])}"
+            name = f"{resource['name']}-{normal_location(each['locationName'])}"
             endpoint = f"https://{name}.documents.azure.{cloud.top_level_domain('com')}:443/"
             each.update(id=name, documentEndpoint=endpoint, provisioningState="Succeeded")
         writing = regions if properties.get("enableMultipleWriteLocations") else regions[:1]

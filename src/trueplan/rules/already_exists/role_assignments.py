@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from trueplan.analysis.observed_calls import is_within, rehearsed_of
-from trueplan.arm.ids import ResourceId, fold, is_guid, parse
+from trueplan.analysis.observed_calls import rehearsed_of
+from trueplan.arm.ids import ResourceId, fold, is_guid, is_within, parse
 from trueplan.model.change import Action, Change
 from trueplan.model.context import Answer, Context, Read
 from trueplan.model.finding import Finding, Severity

@@ -119,7 +119,7 @@ class OutsideHolders:
         known = {each.holder for each in self._holds.get(parent.change.address, ())}
         # What the plan takes away from the target, and what is reported as holding it anyway.
         users = {each: self._ids[each] for each in (*self._releasing.get(key, ()), *known)}
-        unaccounted = {each for each in users if key in users[each] and not _is_within(each, around_target)}
+        unaccounted = {each for each in users if key in users[each] and not _lies_in(each, around_target)}
         left = []
         for name in names:
             holder = parse(name)
@@ -198,7 +198,7 @@ def _names(body: Any, path: str, refusal: Refusal) -> Iterator[str]:
             yield str(name)
 
 
-def _is_within(change: Change, places: set[str]) -> bool:
+def _lies_in(change: Change, places: set[str]) -> bool:
     """Whether a resource is one of some objects, or inside one that is not just its group."""
     own = parse(change.id)
     return any(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from trueplan.analysis.delete_effects import Deletion
-from trueplan.analysis.outside_state import listed, unchecked_note
+from trueplan.analysis.outside_state import unchecked_note
 from trueplan.analysis.planned import verb
 from trueplan.catalog.family import families
 from trueplan.model.change import Action, Change
@@ -11,6 +11,7 @@ from trueplan.model.finding import Finding, Severity
 from trueplan.quoting import shell_flag
 from trueplan.rules.blocked_delete.blockers import Blockers
 from trueplan.rules.blocked_delete.holders import DeleteBlocker
+from trueplan.words import listed
 
 _CREATE_FIRST = "lifecycle { create_before_destroy = true }"
 _KEEP = "Keep it, or "

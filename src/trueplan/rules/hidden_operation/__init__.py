@@ -18,6 +18,7 @@ from trueplan.model.verdict import KNOWN_AFTER_APPLY
 from trueplan.rules.hidden_operation.coverage import coverage_text
 from trueplan.rules.hidden_operation.operations import REMEDY, Operation, causes, hidden_operations
 from trueplan.rules.hidden_operation.side_effects import SideEffect, SideEffects
+from trueplan.words import joined
 
 _STEPS = {Action.CREATE: "create", Action.REPLACE: "replace", Action.DELETE: "delete"}
 _KEEP = "list it under [[keep]] in .trueplan.toml."
@@ -63,7 +64,7 @@ class HiddenOperation(Rule):
         self, effects: list[SideEffect], plan: Plan, change: Change, context: Context
     ) -> Finding:
         rehearsed = rehearsed_of(change, context)
-        what = context.shared(Secrets, plan).redacted(_listed(each.what for each in effects))
+        what = context.shared(Secrets, plan).redacted(joined(each.what for each in effects))
         if change.action is Action.UPDATE:
             doubts = KNOWN_AFTER_APPLY.reasons if may_be_no_change(change, rehearsed) else ()
             message = _message(Operation(not doubts, tuple(causes(change, rehearsed)), what, doubts=doubts))
@@ -99,24 +100,19 @@ def _with_deferred_cause(operation: Operation, plan: Plan, change: Change, conte
     sources = [reads.behind(change, path) for path in paths]
     if not paths or not all(sources) or any(reads.pending_behind(change, path) for path in paths):
         return operation
-    names = _listed(dict.fromkeys(each.address for found in sources for each in found))
+    names = joined(dict.fromkeys(each.address for found in sources for each in found))
     doubt = f"nothing but {names}, read only during the apply: if the answer is as before, nothing happens"
     return replace(operation, doubts=(doubt,))
 
 
 def _message(operation: Operation) -> str:
-    attributes = _listed([f"`{attribute}`" for attribute in operation.attributes] or ["it"])
+    attributes = joined([f"`{attribute}`" for attribute in operation.attributes] or ["it"])
     verb = "will" if operation.certain else "may"
-    doubts = f" That depends on {_listed(operation.doubts)}." if operation.doubts else ""
+    doubts = f" That depends on {joined(operation.doubts)}." if operation.doubts else ""
     return (
         f"The plan shows an update in place, but to change {attributes} the provider {verb} "
         f"{operation.what}.{doubts} {operation.cost}"
     ).rstrip()
-
-
-def _listed(items: Iterable[str]) -> str:
-    *others, last = items
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 RULE = HiddenOperation()

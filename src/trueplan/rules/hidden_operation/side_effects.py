@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from trueplan.analysis.observed_calls import (
     action_of,
-    is_within,
     own_ids,
     rehearsed_of,
     short_path,
@@ -14,7 +13,7 @@ from trueplan.analysis.observed_calls import (
     verb_of,
 )
 from trueplan.analysis.predicted_calls import edited_attributes
-from trueplan.arm.ids import ResourceId, fold
+from trueplan.arm.ids import ResourceId, fold, is_within
 from trueplan.model.api_call import ApiCall
 from trueplan.model.change import Action, Change
 from trueplan.model.context import Context

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from trueplan.arm import ids
 from trueplan.hcl.strings import quote
 from trueplan.model.finding import Finding, Respelled
-from trueplan.model.values import dotted, leaves
+from trueplan.model.values import dotted, leaves, names_in
 from trueplan.source_edits.edit import NoSafeEditError, SourceEdit, decided_once, otherwise
 from trueplan.source_edits.literals import ReplaceLiteral
 from trueplan.source_edits.resources import Resource, Resources
@@ -34,7 +34,7 @@ class Spellings:
             raise NoSafeEditError(
                 f"The value of `{attribute}` is sensitive.", "Give it the spelling that the state holds."
             )
-        names = tuple(step for step in respelled.path if isinstance(step, str))
+        names = names_in(respelled.path)
         respell = ReplaceLiteral(names, respelled.configured, respelled.stored)
         with otherwise(f"Make `{attribute}` come out as {quote(respell.new)}, for example with `replace`."):
             resource = self._resources.require(self._resources.changes[finding.address])

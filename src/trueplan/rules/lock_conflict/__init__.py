@@ -9,7 +9,7 @@ from trueplan.arm.ids import fold
 from trueplan.hooks.rule import ReviewContext, Rule
 from trueplan.model.change import Change
 from trueplan.model.context import Context
-from trueplan.model.finding import Finding, Severity
+from trueplan.model.finding import Finding, Severity, not_checked
 from trueplan.model.plan import Plan
 from trueplan.model.provider import ProviderConfig
 from trueplan.rules.lock_conflict.coverage import coverage_text
@@ -76,14 +76,8 @@ class LockConflict(Rule):
             severity = Severity.ERROR if certain else Severity.WARNING
             yield Finding(self.name, severity, change.address, *describe(certain or found))
         if failures:
-            yield Finding(
-                self.name,
-                Severity.NOTE,
-                "",
-                f"Locks outside the state were not checked: {'; '.join(dict.fromkeys(failures))}.",
-                "The check signs in as the provider does, and needs Microsoft.Authorization/locks/read.",
-                unchecked=True,
-            )
+            remedy = "The check signs in as the provider does, and needs Microsoft.Authorization/locks/read."
+            yield not_checked(self.name, "Locks outside the state were not checked", failures, remedy)
 
 
 def _provider_for(

@@ -7,7 +7,6 @@ from itertools import takewhile
 from trueplan.analysis.observed_calls import (
     action_of,
     is_complete,
-    is_within,
     may_be_no_change,
     own_ids,
     rehearsed_of,
@@ -16,7 +15,7 @@ from trueplan.analysis.observed_calls import (
 )
 from trueplan.analysis.predicted_calls import ChangeCall, PredictedCalls
 from trueplan.analysis.sensitive import Secrets
-from trueplan.arm.ids import ResourceId, fold, parse
+from trueplan.arm.ids import ResourceId, fold, is_within, parse
 from trueplan.hooks.rule import ReviewContext
 from trueplan.model.api_call import Answered, ApiCall
 from trueplan.model.change import Action, Change

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from trueplan.analysis.delete_effects import ChildIs, Deletion
-from trueplan.analysis.outside_state import StoredObjects, content_read, is_readable, listed, unchecked_note
+from trueplan.analysis.outside_state import StoredObjects, content_read, is_readable, unchecked_note
 from trueplan.analysis.planned import verb
 from trueplan.arm.ids import ResourceId, fold, parse
 from trueplan.catalog.api_versions import Collection, api_versions, collections_in
@@ -17,6 +17,7 @@ from trueplan.model.context import Answer, AzureReader, Context, Read
 from trueplan.model.finding import Finding, Severity
 from trueplan.model.plan import Plan
 from trueplan.model.values import Values, leaves
+from trueplan.words import listed
 
 _NAMED = 25
 # For each further level, inside children that are named already.

@@ -15,6 +15,7 @@ from trueplan.model.plan import Plan
 from trueplan.quoting import shell_word
 from trueplan.rules.lost_child.imports import Import, ImportsFile, files_in, held_path
 from trueplan.rules.lost_child.progress import Progress
+from trueplan.words import listed
 
 _IMPORT = "Copy these blocks into a .tf file and apply. Leave out any whose object is gone."
 
@@ -125,9 +126,8 @@ class Recovery:
         except UserError as error:
             return error.cause
         if added:
-            names = ", ".join(each.address for each in added[:3])
-            more = f" and {len(added) - 3} more" if len(added) > 3 else ""
-            self._say(f"put back into the state what is still in Azure ({names}{more}).")
+            names = listed((each.address for each in added), 3)
+            self._say(f"put back into the state what is still in Azure ({names}).")
         return None
 
     def _still_missing(self, file: ImportsFile) -> list[Import]:

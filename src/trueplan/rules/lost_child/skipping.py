@@ -24,6 +24,7 @@ from trueplan.protocol.messages import (
     Response,
     add_diagnostic,
     error_text,
+    import_demand,
 )
 from trueplan.rules.lost_child import takeover
 from trueplan.rules.lost_child.progress import Progress
@@ -62,12 +63,11 @@ class Skipper(Interceptor):
             return ApplyResponse(new_state=codec.encoded(None), legacy_type_system=True).SerializeToString()
         answer = proceed(call.request)
         response = ApplyResponse.FromString(answer)
-        error = error_text(response)
-        if change.action is Action.DELETE and not error:
+        if change.action is Action.DELETE and not error_text(response):
             self._progress.note_deleted(change)
         if change.action is not Action.CREATE:
             return answer
-        existing = takeover.existing_id(error) if codec.is_null(response.new_state) else None
+        existing = import_demand(response) if codec.is_null(response.new_state) else None
         if existing and self._progress.may_take_over(change.type, existing):
             try:
                 response = self._take_over(call, proceed, request, existing)

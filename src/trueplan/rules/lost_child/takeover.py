@@ -1,18 +1,9 @@
 """The values with which a child that exists already is updated, instead of being created."""
 
-import re
 from collections.abc import Iterable
 
 from trueplan.model.comparison import differs
 from trueplan.model.values import Path, Values, get, is_empty, is_unknown, put
-
-_EXISTS = re.compile(r'with the ID "([^"]+)" already exists', re.IGNORECASE)
-
-
-def existing_id(error: str) -> str | None:
-    """The object that a create has met. The provider looks for it before it writes anything."""
-    found = _EXISTS.search(error)
-    return found[1] if found else None
 
 
 def proposal(existing: Values, config: Values, planned: Values) -> Values:

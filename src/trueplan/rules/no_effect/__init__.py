@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from trueplan.analysis.observed_calls import is_complete, rehearsed_of
-from trueplan.analysis.outside_state import listed
 from trueplan.analysis.predicted_calls import edited_attributes
 from trueplan.arm.ids import fold, parse
 from trueplan.catalog.requests import requests_of
@@ -16,6 +15,7 @@ from trueplan.model.plan import Plan
 from trueplan.model.values import has_unknown
 from trueplan.quoting import shell_flag
 from trueplan.rules.no_effect.bodies import is_left_out
+from trueplan.words import listed
 
 
 class NoEffect(Rule):

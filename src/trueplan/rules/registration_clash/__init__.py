@@ -23,6 +23,7 @@ from trueplan.rules.registration_clash.record import (
     origin_of,
 )
 from trueplan.rules.registration_clash.registrar import Registrar
+from trueplan.words import counted
 
 _EVIDENCE = {
     REGISTERED: "trueplan saw this resource register the namespace, so removing it may unregister that.",
@@ -134,10 +135,10 @@ def _dropped_features(change: Change) -> int:
 
 
 def _features_warning(change: Change) -> tuple[Severity, str, str]:
-    count = _dropped_features(change)
+    features = counted(_dropped_features(change), "feature")
     return (
         Severity.WARNING,
-        f"This unregisters {count} feature{'s' if count > 1 else ''} that the configuration does not name, "
+        f"This unregisters {features} that the configuration does not name, "
         "for the whole subscription. Someone else may have enabled them.",
         "To keep them, name them in `feature` blocks or add `feature` to ignore_changes.",
     )

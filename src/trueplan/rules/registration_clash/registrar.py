@@ -4,7 +4,6 @@ The provider checks two things before it writes: that it does not register the n
 that the namespace is not registered yet. Its refusals are how we learn both, for any version and setting.
 """
 
-import re
 import threading
 from typing import TYPE_CHECKING
 
@@ -26,6 +25,7 @@ from trueplan.protocol.messages import (
     ReadRequest,
     ReadResponse,
     error_text,
+    import_demand,
 )
 from trueplan.protocol.private import with_record
 from trueplan.rules.registration_clash import record as records
@@ -36,7 +36,6 @@ if TYPE_CHECKING:
 
 _TYPE = REGISTRATION_TYPE.encode()
 _AUTOMATIC = b"is automatically registered by Terraform"
-_EXISTS = re.compile(r'with the ID "([^"]+)" already exists', re.IGNORECASE)
 _OVERWRITES = "skip_import_check_on_create_and_allow_overwriting_existing_resources"
 
 
@@ -117,11 +116,10 @@ class Registrar(Interceptor):
         features = (call.provider.config.values or {}).get("features") or ()
         overwrites = any(block.get(_OVERWRITES) for block in features)
         response = self._write(call, request)
-        exists = _EXISTS.search(error_text(response))
-        if exists is None:
+        if (existing := import_demand(response)) is None:
             return response, records.ADOPTED if overwrites else records.REGISTERED
         config = change.config or {}
-        sought = codec.encoded({**config, "id": exists[1], "feature": []})
+        sought = codec.encoded({**config, "id": existing, "feature": []})
         lookup = ReadRequest(type_name=change.type, current_state=sought)
         found = ReadResponse.FromString(self._send(call, methods.READ, lookup.SerializeToString()))
         state = codec.decode(found.new_state)

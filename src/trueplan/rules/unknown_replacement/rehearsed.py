@@ -1,7 +1,7 @@
 """What a rehearsal says of a forcing attribute. The engine has worked it out, whatever its expression."""
 
 from trueplan.analysis.deferred_reads import DeferredReads
-from trueplan.arm.ids import fold
+from trueplan.arm.ids import is_within
 from trueplan.model.change import Action, Change
 from trueplan.model.comparison import differs
 from trueplan.model.rehearsal import Rehearsal, Status
@@ -49,5 +49,4 @@ def _edits_only_tags(change: Change) -> bool:
 
 
 def _overlap(first: str, second: str) -> bool:
-    first, second = f"{fold(first)}/", f"{fold(second)}/"
-    return first.startswith(second) or second.startswith(first)
+    return is_within(first, second) or is_within(second, first)

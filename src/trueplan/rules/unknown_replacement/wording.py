@@ -6,6 +6,7 @@ from trueplan.model.change import Action, Change
 from trueplan.model.deferred import DeferredSource
 from trueplan.model.values import Path, dotted
 from trueplan.quoting import shell_flag
+from trueplan.words import joined, listed
 
 _NAMES_SHOWN = 3
 _NOUNS = {Action.CREATE: "creation", Action.REPLACE: "replacement", Action.DELETE: "deletion"}
@@ -46,6 +47,4 @@ def remedy(first: list[Change]) -> str:
 
 
 def _listed(names: list[str]) -> str:
-    if len(names) > _NAMES_SHOWN + 1:
-        names = [*names[:_NAMES_SHOWN], f"{len(names) - _NAMES_SHOWN} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return listed(names, _NAMES_SHOWN) if len(names) > _NAMES_SHOWN + 1 else joined(names)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property, partial
 
-from trueplan.analysis.new_id import first_part, new_id
-from trueplan.arm.ids import fold, parse
+from trueplan.analysis.new_id import new_id
+from trueplan.arm.ids import fold, id_parts, parse
 from trueplan.catalog.registration import REGISTRATION_TYPE, automatic_namespaces
 from trueplan.catalog.requests import Sends, requests_of
 from trueplan.catalog.types import resource_types
@@ -13,7 +13,7 @@ from trueplan.hooks.journal import PlanJournal
 from trueplan.hooks.rule import Rule, stopped_or_warned
 from trueplan.model.change import Action, Change
 from trueplan.model.context import AzureReader, Context, NotCheckedError
-from trueplan.model.finding import Finding, Severity
+from trueplan.model.finding import Finding, Severity, not_checked
 from trueplan.model.plan import Plan
 from trueplan.model.provider import ProviderConfig
 from trueplan.model.values import get
@@ -88,8 +88,7 @@ class UnregisteredNamespace(Rule):
             elif is_missing:
                 yield Finding(self.name, Severity.WARNING, change.address, *_advice(namespace, context))
         if failures:
-            message = f"Namespace registrations were not checked: {'; '.join(dict.fromkeys(failures))}."
-            yield Finding(self.name, Severity.NOTE, "", message, unchecked=True)
+            yield not_checked(self.name, "Namespace registrations were not checked", failures)
 
 
 class _Registrations:
@@ -156,7 +155,7 @@ def _namespace(resource_type: str) -> str | None:
         return None
     if described.kind not in ("arm", "extension", "scoped") and not known.suffix:
         return None
-    return next(reversed(_NAMESPACE.findall(first_part(described.form) + known.suffix)), None)
+    return next(reversed(_NAMESPACE.findall(id_parts(described.form)[0] + known.suffix)), None)
 
 
 def _not_allowed(namespace: str) -> tuple[str, str]:

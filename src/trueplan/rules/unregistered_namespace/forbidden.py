@@ -8,11 +8,11 @@ from trueplan.hooks.journal import Correction, PlanJournal
 from trueplan.protocol import codec, methods
 from trueplan.protocol.interceptor import Call, Interceptor, Proceed
 from trueplan.protocol.messages import ConfigureRequest, ConfigureResponse, error_text
+from trueplan.words import listed
 
 # Each failure in the provider's error begins like this: from 4.0 on, and before.
 _FAILURE = re.compile(r'(?:registering resource provider "|Cannot register provider )(\w+(?:\.\w+)+)')
 _FORBIDDEN = re.compile(r"status(?: |Code=)403\b|\bScopeLocked\b", re.IGNORECASE)
-_NAMES_SHOWN = 3
 
 
 class ForbiddenRegistration(Interceptor):
@@ -33,7 +33,7 @@ class ForbiddenRegistration(Interceptor):
         answer = proceed(request.SerializeToString())
         if not error_text(ConfigureResponse.FromString(answer)):
             self._journal.forbidden_namespaces.update(map(fold, namespaces))
-            what = f"went on without {_listed(namespaces)}, which this identity may not register"
+            what = f"went on without {listed(namespaces, 3)}, which this identity may not register"
             self._journal.note(Correction(self._rule, "provider", "azurerm", what, needs_relay=True))
         return answer
 
@@ -42,8 +42,3 @@ def _forbidden(error: str) -> list[str]:
     """The namespaces that an error names. None of them if any failed for another reason, which may pass."""
     _, *parts = _FAILURE.split(error)
     return sorted(set(parts[::2])) if all(map(_FORBIDDEN.search, parts[1::2])) else []
-
-
-def _listed(namespaces: list[str]) -> str:
-    more = len(namespaces) - _NAMES_SHOWN
-    return ", ".join(namespaces[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
