@@ -22,5 +22,5 @@ def coverage_text() -> Iterator[str]:
 
 
 def _attributes(listed: Attributes) -> str:
-    rows = ((code(name), code(*each), listed.versions, listed.evidence) for name, each in listed.of.items())
-    return table(("Type", "Attributes", *HOW_KNOWN), rows)
+    names = (f"{name}.{attribute}" for name, each in listed.of.items() for attribute in each)
+    return table(("Attributes", *HOW_KNOWN), [(code(*names), listed.versions, listed.evidence)])

@@ -9,7 +9,7 @@ from trueplan.analysis.replace_paths import avoids_replacement, forces
 from trueplan.catalog.rewritten import known_rewrites, known_rewrites_of
 from trueplan.hooks.answers import ENTRIES
 from trueplan.hooks.calls import ApplyCall
-from trueplan.hooks.coverage import HOW_KNOWN, code, table
+from trueplan.hooks.coverage import HOW_KNOWN, code, grouped, table
 from trueplan.hooks.kept import KeptValue
 from trueplan.hooks.rule import EditContext, Fixer, ReviewContext, Rule, stopped_or_warned
 from trueplan.model.change import Action, Change
@@ -97,11 +97,12 @@ class ServerRewritten(Rule):
     def coverage(self) -> Iterable[str]:
         yield "Any attribute, once trueplan has seen Azure rewrite it. These need no such apply:"
         yield table(
-            ("Type", "Attributes", "Differs in", "Why", *HOW_KNOWN),
-            (
-                (code(name), code(*attributes), Form[each.form], each.why, each.versions, each.evidence)
+            ("Attributes", "Differs in", "Why", *HOW_KNOWN),
+            grouped(
+                (code(f"{name}.{attribute}"), Form[each.form], each.why, each.versions, each.evidence)
                 for each in known_rewrites()
                 for name, attributes in each.of.items()
+                for attribute in attributes
             ),
         )
 
