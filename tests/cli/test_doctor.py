@@ -88,3 +88,8 @@ def test_a_shim_is_recognised(tmp_path, doctor):
 def test_it_says_whether_plans_are_rehearsed(doctor):
     assert "Rehearsal works here, with a time budget of 30 s" in doctor()
     assert "Rehearsal is off, because rehearsal_seconds is 0" in doctor(TRUEPLAN_REHEARSAL_SECONDS="0")
+
+
+def test_it_says_if_batched_refresh_is_off(doctor):
+    assert "batched refresh" not in doctor()
+    assert "batched refresh is off" in doctor(TRUEPLAN_BATCHED_REFRESH="0")

@@ -125,6 +125,8 @@ def _describe(settings: Settings) -> Iterator[str]:
     for name in ("TRUEPLAN_ENGINE", "TRUEPLAN_DISABLE", "TRUEPLAN_REPORT_ONLY", "TRUEPLAN_REHEARSAL_SECONDS"):
         if value := os.environ.get(name):
             yield f"{name}={value}"
+    if not settings.batched_refresh:
+        yield "batched refresh is off"
     if not settings.levels:
         yield "all rules are on, at their own severities"
     yield from (f"{rule}: {settings.levels[rule]}" for rule in rule_names() if rule in settings.levels)
