@@ -47,12 +47,15 @@ CLUSTER_UPDATE = earlier("azurerm_cluster", Action.UPDATE, result(write(CLUSTER)
 UNRELATED_EDIT = {
     Change("azapi_update_resource", Action.CREATE, None, {"resource_id": CLUSTER}, address="a"): []
 }
+UNRELATED_UPDATE = {Change("azurerm_cluster", Action.UPDATE, {"id": CLUSTER}, {}, address="a"): []}
+MOCKED = {"key": "mock-key"}
 
 
 @pytest.mark.parametrize(
     "rehearsed",
     [
         judged(result(error="wrong size")),
+        judged(result(error="wrong size", prior=MOCKED, planned=MOCKED | NEW), action=Action.UPDATE),
         judged(result(read(CLUSTER), read(POOL, 404), error="wrong size")),
         judged(result(read(POOL), error=EXISTS), earlier=CLUSTER_UPDATE),
         judged(result(read(POOL), error=EXISTS), earlier=earlier("azurerm_cluster", Action.CREATE)),
@@ -96,6 +99,8 @@ def test_certain(rehearsed):
             "only the apply",
         ),
         (judged(result(read(POOL), error="busy"), earlier=UNRELATED_EDIT), "earlier change"),
+        (judged(result(read(POOL), error=EXISTS), earlier=UNRELATED_UPDATE), "not wholly"),
+        (judged(result(error="illegal base64 data", planned=MOCKED)), "another stack's output"),
     ],
 )
 def test_doubtful(rehearsed, doubt):

@@ -77,6 +77,17 @@ def test_a_read_is_azures_own_answer_and_is_made_once(sandbox, client):
     assert len(sandbox.requests) == 2
 
 
+def test_a_call_that_sees_no_writes_makes_none_and_is_not_sure_of_what_was_deleted(sandbox, client):
+    edited, deleted = (sandbox.seed(f"{NETWORKS}/{name}", {"location": "westeurope"}) for name in "ab")
+    client("PATCH", edited, {"tags": {"a": "b"}})
+    client("DELETE", deleted)
+    client.log.sees_writes = False
+
+    assert client("GET", edited) == (200, sandbox.get(edited), REAL)
+    assert client("GET", deleted)[::2] == (200, INVENTED)
+    assert client("DELETE", edited)[0] == 403
+
+
 def test_an_updated_cluster_still_lists_its_node_pools(sandbox, client):
     body = {"properties": {"agentPoolProfiles": [{"name": "system"}]}}
     cluster = sandbox.seed(f"{GROUP}/providers/Microsoft.ContainerService/managedClusters/a", body)

@@ -48,6 +48,13 @@ def test_an_existing_object_gets_its_import_block_and_the_command():
     assert "`trueplan fix --write`" in finding.remedy
 
 
+def test_one_object_is_not_imported_at_two_addresses():
+    first, second = judged(RULE, {created(label="first"): demand(), created(): demand()})
+
+    assert (first.detail, second.detail, second.snippet) == (Existing(NETWORK, certain=True), None, "")
+    assert second.severity == "error" and first.address in second.message
+
+
 def test_a_doubtful_demand_is_a_warning_only_if_azure_has_the_object():
     assert severities({created(): demand("it depends")}) == ["warning"]
     assert severities({created(): demand("it is imitated", Answered.INVENTED)}) == []

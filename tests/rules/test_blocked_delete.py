@@ -261,6 +261,17 @@ def test_an_object_that_shifts_to_another_index_stops_the_plan():
     assert review(replaced(disk("d[0]", "a"), name="c"), second) == []
 
 
+@pytest.mark.parametrize(("create_first", "verdict"), [(False, WARNING), (True, ERROR)])
+def test_a_create_that_waits_for_the_delete_is_in_no_race(create_first, verdict):
+    renamed, removed = replaced(disk("renamed", "a"), name="b"), planned(disk("removed", "c"), Action.DELETE)
+    created = [kin.created_like(each, f"{each.address}_again") for each in (disk("renamed", "a"), removed)]
+    renamed.create_first = create_first
+    for each in (removed, *created):
+        each.depends_on = frozenset({renamed.block})
+
+    assert verdicts(review(renamed, removed, *created)) == {each.address: verdict for each in created}
+
+
 @pytest.mark.parametrize(
     ("old", "new"),
     [

@@ -11,7 +11,7 @@ from trueplan.arm.ids import fold
 
 Json = dict[str, Any]
 
-_READING_ACTIONS = ("list", "check", "get", "readonlykeys", "validate", "exporttemplate")
+_READING_ACTIONS = ("list", "check", "get", "readonlykeys", "sharedkeys", "validate", "exporttemplate")
 
 
 @dataclass(slots=True)

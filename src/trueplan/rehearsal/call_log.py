@@ -16,7 +16,7 @@ class CallLog:
     account: Account
     # The names and the parts of IDs and addresses in the resource's values, in lower case.
     words: frozenset[str] = field(default=frozenset(), repr=False)
-    # False to be answered as if the twin had no writes.
+    # False to be answered as if the twin had no writes. It then takes none.
     sees_writes: bool = True
     calls: list[ApiCall] = field(default_factory=list)
     requests: int = 0  # Sign-ins and polls too.

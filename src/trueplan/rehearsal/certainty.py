@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 
 from trueplan.arm.ids import fold, parse
-from trueplan.model.api_call import Answered
 from trueplan.model.change import Action, Change
 from trueplan.model.values import has_unknown, leaves
-from trueplan.rehearsal.step import StepResult
+from trueplan.rehearsal.step import Step, StepResult
 
 _Results = Mapping[Change, list[StepResult]]
 
@@ -25,6 +24,7 @@ _OF_THE_TWIN = re.compile(
     r"|(executing|sending|authorizing) request|authorizer|(access|auth|authorization) token|\b401\b",
     re.IGNORECASE,
 )
+_MOCK_OUTPUT = re.compile(r"(?<![a-z])(mock|dummy|fake|placeholder)|0{8}(-0{4}){3}-0{12}", re.IGNORECASE)
 _GROUP_DEPTH = 4
 _INVENTED_INPUT = "it may rest on a value that only the apply will know"
 
@@ -37,7 +37,7 @@ def doubt_about(result: StepResult, change: Change, others: _Results) -> str:
     text = f"{result.error.summary} {result.error.detail}" if result.error else ""
     if result.has_written:
         return "it came after a write, and Azure's answers to writes are imitated"
-    if any(call.answered is not Answered.REAL for call in result.calls) or _OF_THE_TWIN.search(text):
+    if not result.rests_on_azure or _OF_THE_TWIN.search(text):
         return "it may rest on an imitated answer"
     if _reads_what_may_be_deleted(result, change, others):
         return "it rests on an object whose delete was not rehearsed"
@@ -45,6 +45,8 @@ def doubt_about(result: StepResult, change: Change, others: _Results) -> str:
     if result.import_id:
         # The object is there now, and no create of this provider's takes it away.
         earlier = {each: steps for each, steps in earlier.items() if not _is_azurerm_create(each)}
+        # The update of a parent may. The plan does not show one that is named through a local value.
+        earlier |= {each: steps for each, steps in others.items() if _updates_parent(each, result.import_id)}
     if not all(_is_rehearsed(each, steps) for each, steps in earlier.items()):
         return "it depends on a change that was not wholly rehearsed"
     invented = list(_invented_inputs(result, change, others))
@@ -54,6 +56,8 @@ def doubt_about(result: StepResult, change: Change, others: _Results) -> str:
         return "" if result.calls else "it rests on no answer from Azure"
     if _NOT_FOUND.search(text) or _misses_another_object(result):
         return "what is missing may be created first, as by another stack"
+    if _has_mock_output(result.step):
+        return "one of its values may stand in for another stack's output"
     if invented:
         return _INVENTED_INPUT
     if _reads_what_may_be_written(result, change, others):
@@ -63,6 +67,11 @@ def doubt_about(result: StepResult, change: Change, others: _Results) -> str:
 
 def _is_azurerm_create(change: Change) -> bool:
     return change.is_azurerm and change.action is Action.CREATE
+
+
+def _updates_parent(change: Change, path: str) -> bool:
+    is_in_group = change.action is Action.UPDATE and change.id.count("/") > _GROUP_DEPTH
+    return is_in_group and fold(path).startswith(f"{fold(change.id)}/")
 
 
 def _is_rehearsed(change: Change, steps: list[StepResult]) -> bool:
@@ -91,6 +100,13 @@ def _misses_another_object(result: StepResult) -> bool:
     own = f"/{result.step.name}"
     is_create = result.step.prior is None
     return any(call.status == 404 and not (is_create and fold(call.path).endswith(own)) for call in calls)
+
+
+def _has_mock_output(step: Step) -> bool:
+    """A value that has been applied is none."""
+    new = {leaf for _, leaf in leaves(step.config) if isinstance(leaf, str)}
+    new -= {leaf for _, leaf in leaves(step.prior) if isinstance(leaf, str)}
+    return any(map(_MOCK_OUTPUT.search, new))
 
 
 def _invented_inputs(result: StepResult, change: Change, others: _Results) -> Iterator[object]:

@@ -32,8 +32,11 @@ class Overlay(MemoryStore):
 
     def owns(self, path: str) -> bool:
         """Whether the answer about a path is the twin's, and not Azure's."""
-        key = fold(path)
-        return key in self._written or any(each in self._roots for each in _self_and_above(key))
+        return fold(path) in self._written or self.hides(path)
+
+    def hides(self, path: str) -> bool:
+        """Whether the twin created or deleted an object, or one above it."""
+        return any(each in self._roots for each in _self_and_above(fold(path)))
 
     def is_loaded(self, path: str) -> bool:
         return fold(path) in self._loaded

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Self
 
 from trueplan.arm.ids import fold
-from trueplan.model.api_call import ApiCall
+from trueplan.model.api_call import Answered, ApiCall
 from trueplan.model.change import Change
 from trueplan.model.values import Values, has_unknown, leaves
 from trueplan.protocol import codec
@@ -97,6 +97,11 @@ class StepResult:
     @property
     def has_written(self) -> bool:
         return any(call.is_write for call in self.calls)
+
+    @property
+    def rests_on_azure(self) -> bool:
+        """Whether every answer that the provider got was Azure's own."""
+        return all(call.answered is Answered.REAL for call in self.calls)
 
     @property
     def import_id(self) -> str:

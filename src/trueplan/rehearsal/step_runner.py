@@ -103,7 +103,17 @@ class StepRunner:
         self._provider.check_open()
         if any(self._is_large_file(step.config.get(name)) for name in _UPLOADS):
             raise UnfinishedError(reasons.LARGE_FILE)
+        result = self._applied(step)
+        if result.import_id and not result.rests_on_azure:
+            # After a write to its parent, an object is the twin's. It is certain if Azure has it too.
+            today = self._applied(step, sees_writes=False)
+            if today.rests_on_azure and fold(today.import_id) == fold(result.import_id):
+                return replace(result, calls=today.calls)
+        return result
+
+    def _applied(self, step: Step, *, sees_writes: bool = True) -> StepResult:
         log = self.log_for(step.provider, {"prior": step.prior, "planned": step.planned})
+        log.sees_writes = sees_writes
         response, reason = ApplyResponse(), ""
         try:
             answer = self.call(step.provider, log, methods.APPLY, step.request.SerializeToString())

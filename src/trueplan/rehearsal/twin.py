@@ -132,18 +132,22 @@ class Twin(Gateway):
 
     async def _answer(self, log: CallLog, request: Request) -> Answer:
         imitate = partial(self._imitate, log.account)
+        if request.is_write and not log.sees_writes:
+            return ArmError(403, "NotRehearsed", "This call may only read.").response(), Answered.INVENTED
         if not self.is_control_plane(request) or request.path.startswith(_OPERATIONS):
             return imitate(request), Answered.INVENTED
         through = ReadThrough(
             self.cloud, self._overlay if log.sees_writes else Overlay(), partial(self._ask, log), imitate
         )
         try:
-            return await through.answer(request)
+            response, answered = await through.answer(request)
         except NotCheckedError as error:
             log.failure = log.failure or str(error)
             # The provider would retry a 429 or a 500 for minutes.
             refusal = ArmError(403, "NotRead", f"trueplan could not read this: {error}.")
             return refusal.response(), Answered.FAILED
+        is_outdated = not log.sees_writes and self._overlay.hides(request.path)
+        return response, Answered.INVENTED if is_outdated else answered
 
     async def _ask(self, log: CallLog, method: str, path: str, query: Mapping[str, str], body: Any) -> Reply:
         return await self._reads.reply(log.account.source, method, path, query, body, log.on_waiting)

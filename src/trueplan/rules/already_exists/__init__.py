@@ -7,6 +7,7 @@ from trueplan.model.change import Action
 from trueplan.model.finding import Finding
 from trueplan.model.plan import Plan
 from trueplan.rules.already_exists.demands import import_demands
+from trueplan.rules.already_exists.duplicate import imported_once
 from trueplan.rules.already_exists.fix import Imports
 from trueplan.rules.already_exists.role_assignments import RoleAssignments
 from trueplan.rules.already_exists.wording import finding_for
@@ -35,7 +36,7 @@ class AlreadyExists(Rule):
         created = [each for each in plan.changes if each.action in (Action.CREATE, Action.REPLACE)]
         found = {each.change: each for each in import_demands(created, plan, context)}
         assignments = RoleAssignments([each for each in created if each not in found], plan, context)
-        for duplicate in (*found.values(), *assignments.duplicates()):
+        for duplicate in imported_once([*found.values(), *assignments.duplicates()]):
             yield finding_for(self.name, duplicate, plan, context)
         yield from assignments.unchecked(self.name)
 

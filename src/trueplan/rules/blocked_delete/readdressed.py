@@ -29,14 +29,30 @@ def readdressed_findings(
         if (key := _attachment(new, new.after or {})) in stored and _is_spelled_by(stored[key], new):
             clashes.append(Clash(stored[key], new))
     with_children = clashes_in(plan, context).values() if clashes else ()
+    # The engine orders nothing between two instances of a module, and a block does not tell them apart.
+    replaced = {
+        each.block
+        for each in (plan.changes if clashes else ())
+        if each.action is Action.REPLACE and not each.create_first and "]." not in each.address
+    }
     for clash in clashes:
+        is_ordered = _is_deleted_first(clash, replaced)
+        race = "" if is_ordered else ", and since the delete and the create race, it may be gone afterwards"
         message = (
             f"It names the same object as {clash.stored.address}, which the plan deletes. Its data "
-            "is lost, and since the delete and the create race, it may be gone afterwards."
+            f"is lost{race}."
         )
+        severity = Severity.WARNING if is_ordered else Severity.ERROR
         remedy, snippet = _remedy(clash, context.shared(Moves, plan))
         address, fallback = clash.created.address, clash in with_children
-        yield Finding(rule, Severity.ERROR, address, message, remedy, snippet=snippet, fallback=fallback)
+        yield Finding(rule, severity, address, message, remedy, snippet=snippet, fallback=fallback)
+
+
+def _is_deleted_first(clash: Clash, replaced: set[str]) -> bool:
+    """Whether the create waits for a replacement, which is the delete or comes after it."""
+    old, new = clash
+    between = (old.depends_on | {old.block}) & new.depends_on & replaced
+    return bool(between) and not old.deleted_last
 
 
 def _attachment(change: Change, values: Values) -> Hashable:
