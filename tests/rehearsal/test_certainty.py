@@ -25,6 +25,11 @@ def write(path, method="PUT"):
     return ApiCall(method, path, answered=Answered.INVENTED, status=200)
 
 
+def name_check(name):
+    path = "/subscriptions/s/providers/Microsoft.Web/checkNameAvailability"
+    return ApiCall("POST", path, False, answered=Answered.REAL, status=200, body={"name": name})
+
+
 def result(*calls, error=None, prior=None, planned=NEW, reason=""):
     values = {"prior_state": prior, "planned_state": planned, "config": planned}
     step = Step(None, ApplyRequest(**{name: codec.encoded(each) for name, each in values.items()}))
@@ -48,6 +53,9 @@ UNRELATED_EDIT = {
     Change("azapi_update_resource", Action.CREATE, None, {"resource_id": CLUSTER}, address="a"): []
 }
 UNRELATED_UPDATE = {Change("azurerm_cluster", Action.UPDATE, {"id": CLUSTER}, {}, address="a"): []}
+TAKEN = 'the Site Name "pool" failed the availability check'
+NEW_PARENT = read(CLUSTER, 200, Answered.INVENTED)
+NAMESAKE_DELETE = {Change("azapi_resource", Action.DELETE, STORED, None, address="a"): []}
 MOCKED = {"key": "mock-key"}
 
 
@@ -55,6 +63,7 @@ MOCKED = {"key": "mock-key"}
     "rehearsed",
     [
         judged(result(error="wrong size")),
+        judged(result(NEW_PARENT, name_check("pool"), error=TAKEN)),
         judged(result(error="wrong size", prior=MOCKED, planned=MOCKED | NEW), action=Action.UPDATE),
         judged(result(read(CLUSTER), read(POOL, 404), error="wrong size")),
         judged(result(read(POOL), error=EXISTS), earlier=CLUSTER_UPDATE),
@@ -100,6 +109,8 @@ def test_certain(rehearsed):
         ),
         (judged(result(read(POOL), error="busy"), earlier=UNRELATED_EDIT), "earlier change"),
         (judged(result(read(POOL), error=EXISTS), earlier=UNRELATED_UPDATE), "not wholly"),
+        (judged(result(NEW_PARENT, name_check("pool.invented.net"), error=TAKEN)), "imitated"),
+        (judged(result(name_check("pool"), error=TAKEN), earlier=NAMESAKE_DELETE), "delete"),
         (judged(result(error="illegal base64 data", planned=MOCKED)), "another stack's output"),
     ],
 )

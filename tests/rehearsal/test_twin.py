@@ -176,6 +176,20 @@ def test_the_name_of_what_the_twin_deleted_is_not_checked_in_azure(sandbox, clie
     assert (answer["nameAvailable"], answered) == (True, INVENTED)
 
 
+def test_a_name_check_stays_real_until_a_delete_may_have_freed_the_name(client):
+    client("DELETE", f"{NETWORKS}/a")
+    assert client("POST", NAME_CHECK, {"name": "app"})[2] is REAL
+
+    client("DELETE", GROUP)
+    assert client("POST", NAME_CHECK, {"name": "app"})[2] is INVENTED
+
+
+def test_an_old_provider_gets_the_metadata_as_a_list(twin, account, client):
+    url = f"https://management.azure.invalid/{twin.new_client_id(account)}/metadata/endpoints?api-version="
+
+    assert client.session.get(f"{url}2020-06-01").json() == [client.session.get(f"{url}2022-09-01").json()]
+
+
 @pytest.mark.parametrize("method", ["PUT", "PATCH", "DELETE", "POST"])
 def test_the_reader_sends_no_write(sandbox, account, method):
     with pytest.raises(NotCheckedError, match="sends no such"):

@@ -31,7 +31,7 @@ class ApiCall:
     # Known of an observed call only.
     answered: Answered | None = None
     status: int | None = None
-    # A write's JSON. It may hold passwords, so it must never be shown or stored.
+    # Its JSON. It may hold passwords, so it must never be shown or stored.
     body: Any = field(default=None, repr=False, compare=False)
 
     @property

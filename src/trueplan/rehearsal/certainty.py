@@ -37,27 +37,27 @@ def doubt_about(result: StepResult, change: Change, others: _Results) -> str:
     text = f"{result.error.summary} {result.error.detail}" if result.error else ""
     if result.has_written:
         return "it came after a write, and Azure's answers to writes are imitated"
-    if not result.rests_on_azure or _OF_THE_TWIN.search(text):
+    if not (result.rests_on_azure or result.taken_name) or _OF_THE_TWIN.search(text):
         return "it may rest on an imitated answer"
     if _reads_what_may_be_deleted(result, change, others):
         return "it rests on an object whose delete was not rehearsed"
     earlier = {each: steps for each, steps in others.items() if each.block in change.depends_on}
-    if result.import_id:
+    if existing := result.import_id or result.taken_name:
         # The object is there now, and no create of this provider's takes it away.
         earlier = {each: steps for each, steps in earlier.items() if not _is_azurerm_create(each)}
         # The update of a parent may. The plan does not show one that is named through a local value.
-        earlier |= {each: steps for each, steps in others.items() if _updates_parent(each, result.import_id)}
+        earlier |= {each: steps for each, steps in others.items() if _updates_parent(each, existing)}
     if not all(_is_rehearsed(each, steps) for each, steps in earlier.items()):
         return "it depends on a change that was not wholly rehearsed"
     invented = list(_invented_inputs(result, change, others))
-    if result.import_id:
-        if any(fold(str(each)) in fold(result.import_id) for each in invented):
+    if not result.import_id and _has_mock_output(result.step):
+        return "one of its values may stand in for another stack's output"
+    if existing:
+        if any(fold(str(each)) in fold(existing) for each in invented):
             return _INVENTED_INPUT
         return "" if result.calls else "it rests on no answer from Azure"
     if _NOT_FOUND.search(text) or _misses_another_object(result):
         return "what is missing may be created first, as by another stack"
-    if _has_mock_output(result.step):
-        return "one of its values may stand in for another stack's output"
     if invented:
         return _INVENTED_INPUT
     if _reads_what_may_be_written(result, change, others):
@@ -88,6 +88,9 @@ def _reads_what_may_be_deleted(result: StepResult, change: Change, others: _Resu
         return any(step.step.planned is None and step.is_clean and step.has_written for step in steps)
 
     doubtful = [each.id for each, steps in others.items() if is_gone_first(each) and not is_deleted(steps)]
+    if result.taken_name:
+        # Azure does not say where the object with that name is.
+        return any(fold(each).endswith(f"/{result.taken_name}") or _is_group(each) for each in doubtful)
     paths = [call.path for call in result.calls if call.status != 404]
     return any(
         _is_within(path, scope) for scope in filter(None, doubtful) for path in (*paths, result.import_id)
@@ -140,6 +143,10 @@ def _reads_what_may_be_written(result: StepResult, change: Change, others: _Resu
     scopes = [path for path in written if path.count("/") > _GROUP_DEPTH]
     paths = [call.path for call in result.calls if call.status != 404 and call.path.count("/") > _GROUP_DEPTH]
     return any(_is_within(path, scope) or _is_within(scope, path) for scope in scopes for path in paths)
+
+
+def _is_group(path: str) -> bool:
+    return path.count("/") == _GROUP_DEPTH
 
 
 def _is_within(path: str, scope: str) -> bool:

@@ -25,6 +25,7 @@ class Overlay(MemoryStore):
         # The written or deleted members of each collection.
         self._edited: defaultdict[str, dict[str, None]] = defaultdict(dict)
         self.deleted_names: set[str] = set()
+        self._deleted_namespaces: set[str] = set()
 
     @property
     def is_edited(self) -> bool:
@@ -50,6 +51,11 @@ class Overlay(MemoryStore):
         super().remove(path)
         self.claim(path, with_children=True)
         self.deleted_names.add(fold(path).rpartition("/")[2])
+        self._deleted_namespaces.add(_namespace(path))
+
+    def may_have_freed_name(self, name_check: str) -> bool:
+        """Whether the twin deleted a group, or anything of the service that a name check asks."""
+        return not self._deleted_namespaces.isdisjoint({"", _namespace(name_check)})
 
     def claim(self, path: str, *, with_children: bool = False) -> None:
         """From now on the twin answers for a path."""
@@ -83,6 +89,10 @@ def id_of(item: Any) -> str:
     """The `id` of anything that Azure answered, or an empty string."""
     found = item.get("id") if isinstance(item, dict) else None
     return found if isinstance(found, str) else ""
+
+
+def _namespace(path: str) -> str:
+    return fold(path).partition("/providers/")[2].partition("/")[0]
 
 
 def _lists_in(resource: Json) -> Iterator[tuple[str, list[Any]]]:

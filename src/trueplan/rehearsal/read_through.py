@@ -59,7 +59,7 @@ class ReadThrough:
         document = _document(reply)
         if document is None or request.method != "GET":
             # A name may also be freed with a parent that the twin deleted.
-            is_stale = request.method == "POST" and self._overlay.deleted_names
+            is_stale = request.method == "POST" and self._overlay.may_have_freed_name(request.path)
             return Response(reply.status, reply.content), Answered.INVENTED if is_stale else Answered.REAL
         if isinstance(document.get("value"), list) and not id_of(document):
             is_edited = self._merge_listing(request, document)

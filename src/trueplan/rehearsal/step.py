@@ -8,13 +8,14 @@ from typing import Self
 from trueplan.arm.ids import fold
 from trueplan.model.api_call import Answered, ApiCall
 from trueplan.model.change import Change
-from trueplan.model.values import Values, has_unknown, leaves
+from trueplan.model.values import Values, get, has_unknown, leaves
 from trueplan.protocol import codec
 from trueplan.protocol.messages import ApplyRequest, Diagnostic, PlanRequest, PlanResponse
 from trueplan.protocol.pool import Provider
 
 _SEPARATORS = re.compile(r"[/|;]")
 _LONGEST_NAME = 2048
+_NAME_REFUSAL = re.compile(r"availab|unique", re.I)
 _IMPORT_DEMAND = re.compile(
     r'(?:with the ID|association between) "(.+?)"(?: and ".+?")? already exists', re.I
 )
@@ -108,6 +109,15 @@ class StepResult:
         """The ID that the provider wants imported, if that is its error."""
         found = _IMPORT_DEMAND.search(f"{self.error.summary} {self.error.detail}") if self.error else None
         return found[1] if found and self.step.prior is None else ""
+
+    @property
+    def taken_name(self) -> str:
+        """The new object's name, if the error is that Azure's own check refused just that name."""
+        last = self.calls[-1] if self.calls and self.error and self.step.prior is None else None
+        if not last or (last.method, last.answered, last.status) != ("POST", Answered.REAL, 200):
+            return ""
+        is_own = fold(str(get(last.body, ("name",)))) == self.step.name
+        return self.step.name if is_own and self.error and _NAME_REFUSAL.search(self.error.summary) else ""
 
 
 def words_in(values: Values | None) -> frozenset[str]:

@@ -89,7 +89,6 @@ class Twin(Gateway):
         # A challenge to sign in is no call of its own.
         if response.status != 401 and not request.path.startswith(_OPERATIONS):
             host = "" if self.is_control_plane(request) else request.host
-            body = request.body if request.is_write else None
             call = ApiCall(
                 request.method,
                 request.path,
@@ -97,7 +96,7 @@ class Twin(Gateway):
                 host,
                 answered=answered,
                 status=response.status,
-                body=body if isinstance(body, dict) else None,
+                body=request.body if isinstance(request.body, dict) else None,
             )
             for log in logs:
                 log.add(call)
@@ -114,7 +113,9 @@ class Twin(Gateway):
             if client_id in self._accounts:
                 return sign_in.token(self._accounts[client_id], client_id)
         elif account := self._accounts.get(request.path.removesuffix(_METADATA).removeprefix("/")):
-            return Response(200, sign_in.metadata(account))
+            cloud = sign_in.metadata(account)
+            # azurerm 3 also asks in an older version, whose answer is a list.
+            return Response(200, cloud if request.query.get("api-version", "") >= "2022-09-01" else [cloud])
         return None
 
     def _logs_for(self, request: Request) -> list[CallLog]:
