@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tests.support.families import files_in, flags, refused, replaced_in, reported, suggested
+from tests.support.parent_configurations import files_in, flags, refused, replaced_in, reported, suggested
 
 STACK = files_in(Path(__file__).with_name("blocked_delete"))
 FULL, UNGUARDED, ASSIGNED = (f"azurerm_resource_group.{each}" for each in ("full", "unguarded", "assigned"))

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from tests.support.families import files_in, reported
+from tests.support.parent_configurations import files_in, reported
 from tests.support.workspace import actions
 
 COMPARED = ("resource_changes", "output_changes", "planned_values", "resource_drift")

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from tests.support.families import files_in, flags, refused, reported, suggested
+from tests.support.parent_configurations import files_in, flags, refused, reported, suggested
 from trueplan.sandbox import Sandbox
 from trueplan.sandbox.messages import ArmError
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.families import reported
+from tests.support.parent_configurations import reported
 from tests.support.workspace import Workspace, WorkspaceFactory
 from trueplan.sandbox import Sandbox
 

@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 
 from tests.support.reviewed import review_context
-from trueplan.analysis.predicted_calls import PredictedCalls
 from trueplan.arm.ids import fold
 from trueplan.model.provider import parse_version
 from trueplan.planfile.reader import read_plan
+from trueplan.rules.lock_conflict.predicted_calls import PredictedCalls
 
 STACK = (Path(__file__).parents[1] / "sandbox/stacks/services.tf").read_text()
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.families import files_in, guard, guard_at, replaced_in, rule, rule_at, taint
+from tests.support.parent_configurations import files_in, guard, guard_at, replaced_in, rule, rule_at, taint
 from tests.support.registry import FAMILY, REGISTRY, SCOPE_MAP, TOKEN, family
 from tests.support.workspace import REPLACE
 from trueplan import toolchain

@@ -7,8 +7,8 @@ import signal
 import zipfile
 from random import Random
 
-from tests.support.families import flags, guard, guard_at, replaced_in, rule, rule_at
 from tests.support.generated import VARIABLE, network
+from tests.support.parent_configurations import flags, guard, guard_at, replaced_in, rule, rule_at
 from tests.support.processes import Background, wait_for, working_in
 from tests.support.state_backend import http_backend
 from trueplan import toolchain

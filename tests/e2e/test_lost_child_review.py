@@ -1,6 +1,6 @@
 """Where a lost child cannot be replaced safely, the run stops, and passes once the remedy is followed."""
 
-from tests.support.families import (
+from tests.support.parent_configurations import (
     flags,
     guard,
     guard_at,

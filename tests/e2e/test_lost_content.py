@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tests.support.families import files_in, replaced_in, reported, taint
+from tests.support.parent_configurations import files_in, replaced_in, reported, taint
 
 PARENTS = {
     "azurerm_storage_account.files",

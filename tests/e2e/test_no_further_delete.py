@@ -9,8 +9,8 @@ from random import Random
 
 import pytest
 
-from tests.support.families import flags
 from tests.support.generated import SHAPES, VARIABLE
+from tests.support.parent_configurations import flags
 from tests.support.processes import Background
 from trueplan import toolchain
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tests.support.families import files_in, reported
+from tests.support.parent_configurations import files_in, reported
 
 DATABASE = "azurerm_mssql_database.orders"
 

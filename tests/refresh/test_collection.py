@@ -13,7 +13,7 @@ from trueplan.model.context import NotCheckedError
 from trueplan.protocol import codec
 from trueplan.protocol.messages import ERROR, Diagnostic, ReadResponse
 from trueplan.refresh.collection import read_collection
-from trueplan.refresh.stored import Answer, stored_resources
+from trueplan.refresh.stored import EarlyRead, stored_resources
 from trueplan.rehearsal.source import Reply
 
 SEEDS = range(25)
@@ -38,7 +38,7 @@ class Listed:
     def read(self, _, request, expected):
         errors = [Diagnostic(severity=ERROR)] if self.fails else []
         state = codec.encoded(json.loads(expected.item or "null"))
-        return Answer(request, ReadResponse(new_state=state, diagnostics=errors))
+        return EarlyRead(request, ReadResponse(new_state=state, diagnostics=errors))
 
 
 @dataclass

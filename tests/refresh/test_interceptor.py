@@ -10,10 +10,10 @@ from trueplan.protocol import codec, methods
 from trueplan.protocol.interceptor import Call
 from trueplan.protocol.messages import WARNING, Diagnostic, ReadRequest, ReadResponse
 from trueplan.refresh.interceptor import BatchedRefresh
-from trueplan.refresh.listings import Listings
+from trueplan.refresh.large_collections import LargeCollections
 from trueplan.refresh.options import RefreshOptions
-from trueplan.refresh.schedule import schedule_for
-from trueplan.refresh.stored import Answer, stored_resources
+from trueplan.refresh.read_order import read_order
+from trueplan.refresh.stored import EarlyRead, stored_resources
 
 
 class Engine:
@@ -77,7 +77,7 @@ def test_without_the_state_the_engine_reads_as_usual():
 
 def test_a_targeted_plan_lists_only_a_collection_that_it_reads_much_of(monkeypatch):
     listed = []
-    monkeypatch.setattr(Listings, "read", lambda _, members: listed.append(len(members)) or {})
+    monkeypatch.setattr(LargeCollections, "read", lambda _, members: listed.append(len(members)) or {})
     engine = Engine(bodies(ADDRESSES, 60) | bodies(RECORDS, 100), is_targeted=True)
     engine.read_and_settle(engine.stored[:16] + engine.stored[60:69])
     assert (len(engine.provider.reads), listed) == (25, [])
@@ -87,7 +87,7 @@ def test_a_targeted_plan_lists_only_a_collection_that_it_reads_much_of(monkeypat
 
 def test_an_interrupt_ends_the_wait_for_a_listing(monkeypatch):
     began, released = threading.Event(), threading.Event()
-    monkeypatch.setattr(Listings, "read", lambda *_: (began.set(), released.wait(), {})[-1])
+    monkeypatch.setattr(LargeCollections, "read", lambda *_: (began.set(), released.wait(), {})[-1])
     engine = Engine(stored := bodies(RECORDS, 100))
     reading = threading.Thread(target=lambda: [engine.read(body) for body in engine.stored])
     reading.start()
@@ -105,7 +105,7 @@ def test_only_large_collections_are_listed(sizes, listed):
     stored = bodies(ADDRESSES, 200)
     for zone, size in enumerate(sizes):
         stored |= bodies(f"{NETWORK}/dnsZones/zone{zone}.example/TXT", size)
-    collections, singles = schedule_for(stored_resources(state_of(stored)).values())
+    collections, singles = read_order(stored_resources(state_of(stored)).values())
     assert ([*map(len, collections)], len(singles)) == (listed, len(stored) - sum(listed))
 
 
@@ -122,5 +122,5 @@ def test_only_large_collections_are_listed(sizes, listed):
 )
 def test_which_answers_fit(asked, answered, fits):
     state = codec.encoded({"id": "a"})
-    answer = Answer(ReadRequest(current_state=state), ReadResponse(**{"new_state": state} | answered))
+    answer = EarlyRead(ReadRequest(current_state=state), ReadResponse(**{"new_state": state} | answered))
     assert answer.fits(ReadRequest(current_state=state, **asked)) is fits

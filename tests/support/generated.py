@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from tests.support.families import guard, guard_at, rule
+from tests.support.parent_configurations import guard, guard_at, rule
 
 GROUP = "var.group"
 VARIABLE = 'variable "group" {}\n'

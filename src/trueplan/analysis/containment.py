@@ -1,7 +1,7 @@
 """Finds the resources that contain a resource, from IDs alone.
 
-A parent has keys, and a child has homes: the keys of whatever would contain it, nearest first. A key is a
-canonical ID. An object behind a data-plane endpoint has no subscription in its ID, so it is matched by the
+A parent has keys, and a child has the keys of whatever would contain it, nearest first. A key is a canonical
+ID. An object behind a data-plane endpoint has no subscription in its ID, so it is matched by the
 name of its account, which is unique in the whole cloud.
 """
 
@@ -77,11 +77,11 @@ def ancestor_keys(change: Change) -> list[str]:
     if change.id.startswith("https://"):
         names, is_whole = _endpoint_names(change.id)
         return [_FOR_ENDPOINT_CHILD + name for name in names[is_whole:]]
-    return list(_homes(change.type, change.id, inclusive=not _owns_its_id(change.type, change.before)))
+    return list(_keys_above(change.type, change.id, inclusive=not _owns_its_id(change.type, change.before)))
 
 
 @lru_cache(maxsize=1 << 17)
-def _homes(resource_type: str, text: str, *, inclusive: bool) -> tuple[str, ...]:
+def _keys_above(resource_type: str, text: str, *, inclusive: bool) -> tuple[str, ...]:
     """A review passes over the whole plan several times, so the cache must hold a large one."""
     parts = _parts(resource_type, text)
     return tuple(key for part in parts for key in ancestor_keys_of_id(part, inclusive=inclusive))
@@ -89,18 +89,18 @@ def _homes(resource_type: str, text: str, *, inclusive: bool) -> tuple[str, ...]
 
 def ancestor_keys_of_id(resource: ResourceId, *, inclusive: bool) -> Iterator[str]:
     if inclusive:
-        yield from _keys_as_home(resource)
+        yield from _keys_as_ancestor(resource)
     yield from _ancestors_keys(resource.pairs[:-1])
 
 
 @lru_cache(maxsize=4096)
 def _ancestors_keys(outer: tuple[tuple[str, str], ...]) -> tuple[str, ...]:
-    """The homes of any ID that continues these pairs by one. Neighbours share them."""
+    """The ancestor keys of any ID that continues these pairs by one. Neighbours share them."""
     ancestors = ResourceId((*outer, ("", ""))).ancestors()
-    return tuple(key for ancestor in ancestors for key in _keys_as_home(ancestor))
+    return tuple(key for ancestor in ancestors for key in _keys_as_ancestor(ancestor))
 
 
-def _keys_as_home(resource: ResourceId) -> tuple[str, ...]:
+def _keys_as_ancestor(resource: ResourceId) -> tuple[str, ...]:
     name = _endpoint_name(resource)
     return (canonical(resource), _FOR_ARM_CHILD + name) if name else (canonical(resource),)
 

@@ -1,9 +1,8 @@
 """What the requests that a rehearsal saw mean for the change that sent them."""
 
-import re
 from typing import Any
 
-from trueplan.analysis.predicted_calls import edited_attributes
+from trueplan.analysis.edited import edited_attributes
 from trueplan.arm.ids import ResourceId, fold, id_parts, parse
 from trueplan.model.api_call import ApiCall
 from trueplan.model.change import Change
@@ -13,17 +12,6 @@ from trueplan.model.rehearsal import ProviderError, RehearsedChange, Status
 from trueplan.model.values import Values, dotted, get, has_unknown, leaves
 
 _NOT_REHEARSED = RehearsedChange(Status.NOT)
-# A subscription, a resource group, a namespace, and a type with its name.
-_TOP_LEVEL_PAIRS = 4
-# What an action does, by how Azure's API definitions begin its name.
-_VERBS = {
-    "stop": "stop|poweroff|deallocate|shutdown|suspend|pause",
-    "restart": "restart|(force)?reboot|redeploy",
-    "reimage": "reimage",
-    "fail over": "(force|planned|unplanned)?failover",
-    "replace a key of": "regenerate|rotate|revoke|generate(credentials|password)|reset.*(key|password)",
-    "delete data of": "delete|purge|flush",
-}
 
 
 def rehearsed_of(change: Change, context: Context) -> RehearsedChange:
@@ -51,21 +39,10 @@ def action_of(call: ApiCall) -> str:
     return call.path.rpartition("/")[2] if call.method == "POST" else ""
 
 
-def verb_of(call: ApiCall) -> str:
-    """What a disruptive action does to its target, as in "stop" or "replace a key of". Otherwise empty."""
-    action = fold(action_of(call))
-    return next((verb for verb, start in _VERBS.items() if re.match(start, action)), "")
-
-
 def own_ids(change: Change, rehearsed: RehearsedChange) -> list[ResourceId]:
     """The objects that a resource's ID names, before and after. An association has two."""
     texts = (change.id, str(get(rehearsed.state, ("id",)) or ""))
     return [found for text in texts for part in id_parts(text) if (found := parse(part))]
-
-
-def top_level(resource: ResourceId) -> str:
-    """The key of the resource in a group that is, or holds, an object."""
-    return ResourceId(resource.pairs[:_TOP_LEVEL_PAIRS]).key
 
 
 def short_path(resource: ResourceId) -> str:

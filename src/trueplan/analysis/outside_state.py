@@ -29,7 +29,7 @@ class StoredObjects:
         )
         return not self._keys.isdisjoint(own)
 
-    def strangers_in(self, listing: Sequence[Values]) -> Iterator[tuple[ResourceId, bool]]:
+    def unmanaged_in(self, listing: Sequence[Values]) -> Iterator[tuple[ResourceId, bool]]:
         """A group's content outside the state, and whether it is certain to be left when the group goes."""
         for member in listing:
             resource, manager = parse(member.get("id")), parse(member.get("managedBy"))

@@ -20,7 +20,7 @@ def stays(change: Change) -> bool:
 
 
 def is_added(change: Change, context: Context) -> bool:
-    """Whether a plan replaces a resource only because `lost-child` asked for it."""
+    """Whether a plan replaces a resource only because a rule asked for it."""
     asked = context.journal is not None and context.journal.replaced(change)
     return asked and change.deletes and change.reason != "replace_by_request"
 

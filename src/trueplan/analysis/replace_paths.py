@@ -18,7 +18,7 @@ def avoids_replacement(change: Change, edits: list[Edit]) -> Verdict:
     if not paths or not all(any(_overlap(edit.path, path) for edit in edits) for path in paths):
         return False
     after = edited(change.after or {}, edits)
-    return every(stays(get(change.before, path), get(after, path)) for path in paths)
+    return every(keeps_value(get(change.before, path), get(after, path)) for path in paths)
 
 
 def forces(change: Change, path: Path) -> bool:
@@ -40,7 +40,7 @@ def _overlap(first: Path, second: Path) -> bool:
     return first[: len(second)] == second[: len(first)]
 
 
-def stays(stored: Any, planned: Any) -> Verdict:
+def keeps_value(stored: Any, planned: Any) -> Verdict:
     """Whether a forcing attribute keeps its value."""
     # In the plan of a replacement, what the provider computes looks like a reference that is not known yet.
     in_any_order = differs(stored, planned)

@@ -26,17 +26,3 @@ def comparison_key(text: object) -> str | None:
     if resource.type == _ROLE_DEFINITION and is_guid(resource.name):
         return f"{_ROLE_DEFINITION}/{fold(resource.name)}"
     return canonical(resource)
-
-
-def with_keywords_of(stored: str, configured: str) -> str:
-    """An ID with the names of one spelling, and the rest, such as `resourceGroups`, of another."""
-    old, new = parse(stored), parse(configured)
-    if old is None or new is None:
-        return stored
-    if old.key != new.key:
-        return configured
-    pairs = tuple(
-        (kind, new_name if fold(kind) == "providers" else old_name)
-        for (_, old_name), (kind, new_name) in zip(old.pairs, new.pairs, strict=True)
-    )
-    return str(ResourceId(pairs)) + ("/" if configured.endswith("/") else "")

@@ -26,7 +26,7 @@ sys.exit(os.waitstatus_to_exitcode(status))
 """
 
 
-class Command(NamedTuple):
+class MeasuredCommand(NamedTuple):
     """A command to measure."""
 
     words: Sequence[str]
@@ -35,7 +35,7 @@ class Command(NamedTuple):
     code: int = 0  # The exit code that shows that it did what is being measured.
     says: str = ""  # What its output must hold, for the same purpose.
 
-    def adding(self, *arguments: str) -> "Command":
+    def adding(self, *arguments: str) -> "MeasuredCommand":
         return self._replace(words=[*self.words, *arguments])
 
 
@@ -54,14 +54,14 @@ class Footprint(NamedTuple):
     providers: int
 
 
-def time_run(command: Command) -> Timing:
+def time_run(command: MeasuredCommand) -> Timing:
     before, started = _children_cpu(), time.perf_counter()
     with _running(command) as process:
         process.wait()
         return Timing(time.perf_counter() - started, _children_cpu() - before)
 
 
-def time_with_own_peak(command: Command) -> tuple[Timing, float]:
+def time_with_own_peak(command: MeasuredCommand) -> tuple[Timing, float]:
     """Also the peak memory, in MB, of the command's first process. Watching only that takes no time."""
     before, started, peak = _children_cpu(), time.perf_counter(), 0
     with _running(command) as process:
@@ -73,7 +73,7 @@ def time_with_own_peak(command: Command) -> tuple[Timing, float]:
 
 
 def time_in_turns(
-    commands: Sequence[Command], runs: int, before_each: Callable[[], object] = lambda: None
+    commands: Sequence[MeasuredCommand], runs: int, before_each: Callable[[], object] = lambda: None
 ) -> list[Timing]:
     """The medians of each command. They take turns, so that a change in the machine's load meets all."""
     timings: list[list[Timing]] = [[] for _ in commands]
@@ -86,7 +86,7 @@ def time_in_turns(
     return [Timing(*map(statistics.median, zip(*each, strict=True))) for each in timings]
 
 
-def peak_megabytes(command: Command) -> float:
+def peak_megabytes(command: MeasuredCommand) -> float:
     """The exact peak of a command that is one process."""
     with tempfile.NamedTemporaryFile() as result:
         time_run(command._replace(words=[sys.executable, "-S", "-c", _PEAK, result.name, *command.words]))
@@ -97,7 +97,7 @@ def invalid_run(cause: str) -> UserError:
     return UserError(cause, "The benchmark measures nothing from such a run. Please report it.")
 
 
-def sample_run(command: Command) -> Footprint:
+def sample_run(command: MeasuredCommand) -> Footprint:
     """Sampling takes processor time, so such a run is not timed."""
     peak = Footprint(0, 0, 0)
     with _running(command) as process:
@@ -115,7 +115,7 @@ def sample_run(command: Command) -> Footprint:
 
 
 @contextlib.contextmanager
-def _running(command: Command) -> Iterator[subprocess.Popen[bytes]]:
+def _running(command: MeasuredCommand) -> Iterator[subprocess.Popen[bytes]]:
     with tempfile.TemporaryFile() as output:
         with subprocess.Popen(
             command.words,

@@ -41,7 +41,7 @@ class Case(Struct, frozen=True, forbid_unknown_fields=True):
         return self.changes or ((self.each.of,) if self.each else ())
 
 
-class Refusal(Struct, frozen=True, forbid_unknown_fields=True):
+class UpdateRefusal(Struct, frozen=True, forbid_unknown_fields=True):
     """A case in which the provider fails the apply where it would have performed the operation."""
 
     case: Case
@@ -63,7 +63,7 @@ class Entry(Struct, frozen=True, forbid_unknown_fields=True):
     unless: str = ""
     actions: tuple[str, ...] = ()
     follows_write: bool = False
-    refusal: Refusal | None = None
+    refusal: UpdateRefusal | None = None
 
 
 class Coverage(NamedTuple):

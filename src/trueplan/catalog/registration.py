@@ -24,7 +24,7 @@ class Automatic(NamedTuple):
     possible: frozenset[str]  # Includes the certain ones.
 
 
-class Step(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class ModeChange(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """What one release did to one set."""
 
     version: str
@@ -35,10 +35,10 @@ class Step(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class _Data(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     sets: dict[str, frozenset[str]]
-    history: tuple[Step, ...]
+    history: tuple[ModeChange, ...]
 
 
-def history() -> tuple[Step, ...]:
+def history() -> tuple[ModeChange, ...]:
     return _data().history
 
 
@@ -46,9 +46,9 @@ def history() -> tuple[Step, ...]:
 def namespaces_for(mode: str, version: Version) -> frozenset[str]:
     """One mode's set. Before 4.0 the only set is `legacy`."""
     names = _data().sets.get(mode, frozenset())
-    for step in reversed(history()):
-        if step.set == mode and version < _version(step):
-            names = names.difference(step.added).union(step.removed)
+    for change in reversed(history()):
+        if change.set == mode and version < _version(change):
+            names = names.difference(change.added).union(change.removed)
     return names
 
 
@@ -88,5 +88,5 @@ def _data() -> _Data:
     return msgspec.convert(read_toml("registration.toml"), _Data)
 
 
-def _version(step: Step) -> Version:
-    return parse_version(step.version) or (0, 0, 0)
+def _version(change: ModeChange) -> Version:
+    return parse_version(change.version) or (0, 0, 0)

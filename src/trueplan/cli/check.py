@@ -14,7 +14,7 @@ from trueplan.planfile.errors import no_plans
 from trueplan.report import FORMATS, Result, render
 from trueplan.report.console import encodable, wants_colour
 from trueplan.report.plain import plain
-from trueplan.report.result import End, Stack, Status
+from trueplan.report.result import End, Stack, StackStatus
 from trueplan.review.discovery import Candidate, candidates, folders
 from trueplan.review.judge import descriptions
 from trueplan.review.merging import merge
@@ -59,7 +59,7 @@ def _exit_code(results: list[Result], options: argparse.Namespace) -> int:
     checkable = [each for each in results if not (each.run and each.run.end is End.NO_AZURERM)]
     if any(each.error is not None or each.failure for each in checkable):
         return 1
-    if options.require_all and any(each.status is Status.NOT_CHECKED for each in checkable):
+    if options.require_all and any(each.status is StackStatus.NOT_CHECKED for each in checkable):
         return 1
     # A run that was rejected has left no plan to apply, whatever --fail-on says.
     if any(each.run and each.run.end is End.FAILED for each in results):

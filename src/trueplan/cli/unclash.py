@@ -14,7 +14,7 @@ from trueplan.errors import UserError
 from trueplan.quoting import shell_word
 from trueplan.unclash.backup import Backups, find_manifests
 from trueplan.unclash.batch import Batch, Job
-from trueplan.unclash.outcome import Status, WorkspaceResult
+from trueplan.unclash.outcome import WorkspaceResult, WorkspaceStatus
 from trueplan.unclash.release import Release
 from trueplan.unclash.restore import restore_job
 from trueplan.unclash.selection import Choice, Selector
@@ -40,7 +40,9 @@ def run(arguments: list[str]) -> int:
         print_outcomes(outcomes := batch.run("Restoring", jobs))
     else:
         outcomes = _release(options, commands, batch, tofu=engine.is_tofu)
-    if any(each.status in (Status.WOULD_RELEASE, Status.WOULD_RESTORE) for each in outcomes):
+    if any(
+        each.status in (WorkspaceStatus.WOULD_RELEASE, WorkspaceStatus.WOULD_RESTORE) for each in outcomes
+    ):
         say()
         say("Nothing was changed. Run again with --write to do this.")
     if batch.interrupted:

@@ -25,7 +25,7 @@ _WAKE_SECONDS = 0.1
 _OPEN_FILES = 10_240
 
 # Reads lines of "ENGINE PROVIDER...". It lives to see the pipe end only if trueplan was killed.
-_JANITOR = """
+_CLEANER = """
 while read -r line; do last=$line; done
 folder=$1
 set -- $last
@@ -64,8 +64,8 @@ class Supervisor:
             each: signal.signal(each, self._on_signal) for each in _SIGNALS if each not in ignored
         }
         self.folder = _private_folder()
-        self._janitor = _shell(_JANITOR, str(self.folder), start_new_session=True)
-        self._bystander = _shell(_ECHO, stdout=subprocess.PIPE)
+        self._cleaner = _shell(_CLEANER, str(self.folder), start_new_session=True)
+        self._signal_probe = _shell(_ECHO, stdout=subprocess.PIPE)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -74,7 +74,7 @@ class Supervisor:
             with contextlib.suppress(OSError):
                 os.killpg(provider, signal.SIGKILL)
         shutil.rmtree(self.folder, ignore_errors=True)
-        for helper in (self._janitor, self._bystander):
+        for helper in (self._cleaner, self._signal_probe):
             _end(helper)
         for number, handler in self._handlers.items():
             signal.signal(number, handler)
@@ -105,7 +105,7 @@ class Supervisor:
         missed, self._engine = self.interrupted, engine
         if missed:
             engine.send_signal(signal.SIGINT)
-        self._tell_janitor()
+        self._tell_cleaner()
         drain = _shell(_DRAIN, stdout=engine.stdout, start_new_session=True) if read else None
         waiter = threading.Thread(target=_wait, args=(engine, read))
         waiter.start()
@@ -118,7 +118,7 @@ class Supervisor:
             while waiter.is_alive():
                 waiter.join(_WAKE_SECONDS)
             self._engine = None
-            self._tell_janitor()
+            self._tell_cleaner()
             if drain:
                 _end(drain)
         return engine.returncode if engine.returncode >= 0 else 128 - engine.returncode
@@ -144,13 +144,13 @@ class Supervisor:
     def watch_provider(self, pid: int, *, alive: bool) -> None:
         with self._lock:
             (self._providers.add if alive else self._providers.discard)(pid)
-        self._tell_janitor()
+        self._tell_cleaner()
 
-    def _tell_janitor(self) -> None:
+    def _tell_cleaner(self) -> None:
         with self._lock, contextlib.suppress(OSError, ValueError):
             pids = [self._engine.pid if self._engine else 0, *self._providers]
-            if self._janitor.stdin:
-                self._janitor.stdin.write(f"{' '.join(map(str, pids))}\n".encode())
+            if self._cleaner.stdin:
+                self._cleaner.stdin.write(f"{' '.join(map(str, pids))}\n".encode())
 
     def _on_signal(self, number: int, _frame: FrameType | None) -> None:
         self.interrupted = True
@@ -162,18 +162,13 @@ class Supervisor:
             self._engine.send_signal(number)
 
     def _reached_whole_group(self) -> bool:
-        """A terminal, or a kill of the group, signals the engine too. Such a signal ends the bystander."""
-        bystander = self._bystander
+        """A terminal, or a kill of the group, signals the engine too. Such a signal ends the probe."""
+        probe = self._signal_probe
         with contextlib.suppress(OSError, ValueError):
-            if (
-                bystander.stdin
-                and bystander.stdout
-                and bystander.stdin.write(b"\n")
-                and bystander.stdout.read(1)
-            ):
+            if probe.stdin and probe.stdout and probe.stdin.write(b"\n") and probe.stdout.read(1):
                 return False
-        self._bystander = _shell(_ECHO, stdout=subprocess.PIPE)
-        _end(bystander)
+        self._signal_probe = _shell(_ECHO, stdout=subprocess.PIPE)
+        _end(probe)
         return True
 
 

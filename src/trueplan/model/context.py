@@ -76,7 +76,7 @@ class JournalView(Protocol):
         """Our record in a resource's private data; empty if it has none."""
 
     def replaced(self, change: Change) -> bool:
-        """Whether `lost-child` asked for this resource's replacement."""
+        """Whether a rule asked for this resource's replacement."""
 
 
 @dataclass(eq=False)
@@ -93,7 +93,7 @@ class Context:
     azure: AzureReader | None = None
     # None if the plan was made elsewhere.
     journal: JournalView | None = None
-    # The same plan without the replacements that `lost-child` added. Making it takes a second run.
+    # The same plan without the replacements that rules added. Making it takes a second run.
     uncorrected: Callable[[], Plan] | None = None
     # The same plan with every stored resource held unchanged, or None if that fails. It takes another run.
     at_rest: Callable[[], Plan | None] | None = None

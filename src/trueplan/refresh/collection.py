@@ -10,27 +10,27 @@ from trueplan.model.context import NotCheckedError
 from trueplan.refresh.listing import checked_listing
 from trueplan.refresh.listing_provider import ListingProvider
 from trueplan.refresh.listing_server import Expected
-from trueplan.refresh.stored import Answer, Key, Stored
+from trueplan.refresh.stored import EarlyRead, Key, Stored
 from trueplan.refresh.threads import in_parallel
 
 
 def read_collection(
     provider: ListingProvider, members: Sequence[Stored], turns: threading.Semaphore, parallelism: int
-) -> dict[Key, Answer]:
+) -> dict[Key, EarlyRead]:
     """An answer for each member that the provider reads with a plain GET. Raises NotCheckedError."""
     real = provider.real.client
     listing = cache(partial(checked_listing, provider.source, [*dict.fromkeys(each.id for each in members)]))
 
-    def from_listing(version: str, member: Stored) -> Answer:
+    def from_listing(version: str, member: Stored) -> EarlyRead:
         expected = Expected(version, listing(version).get(fold(member.id)))
         answer = provider.read(member.id, member.read_request(real), expected)
         if answer.response.diagnostics or expected.api_version != version:
             raise NotCheckedError("the provider needs more than the listing")
         return answer
 
-    def confirmed(listed: Answer) -> Answer:
+    def confirmed(listed: EarlyRead) -> EarlyRead:
         with turns:
-            answer = Answer.of(real, listed.request)
+            answer = EarlyRead.of(real, listed.request)
         if answer.response.diagnostics or answer.response.new_state != listed.response.new_state:
             raise NotCheckedError("the listing differs from a GET")
         return answer
@@ -39,7 +39,7 @@ def read_collection(
     by_type = defaultdict(list)
     for member in members:
         by_type[member.type].append(member)
-    answers: dict[Key, Answer] = {}
+    answers: dict[Key, EarlyRead] = {}
     for alike in by_type.values():
         if version := provider.api_version(alike[0].id, alike[0].read_request(real)):
             listing(version)

@@ -12,7 +12,7 @@ from trueplan.model.provider import Version
 from trueplan.protocol.messages import ReadRequest
 from trueplan.protocol.pool import Provider
 from trueplan.refresh.listing_server import CLIENT_ID, Expected, ListingServer
-from trueplan.refresh.stored import Answer
+from trueplan.refresh.stored import EarlyRead
 from trueplan.rehearsal.configuration import is_known, twin_arguments, twin_environment
 from trueplan.rehearsal.source import Reply, Source
 from trueplan.rehearsal.upstream import signed_in
@@ -50,9 +50,9 @@ class ListingProvider:
         self.read(resource_id, request, expected)
         return expected.api_version
 
-    def read(self, resource_id: str, request: ReadRequest, expected: Expected) -> Answer:
+    def read(self, resource_id: str, request: ReadRequest, expected: Expected) -> EarlyRead:
         with self._listings.expecting(resource_id, expected):
-            return Answer.of(self._client, request)
+            return EarlyRead.of(self._client, request)
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from functools import partial
 
 from trueplan.model.context import NotCheckedError
 from trueplan.protocol.pool import Provider
-from trueplan.refresh.listings import Listings
+from trueplan.refresh.large_collections import LargeCollections
 from trueplan.refresh.options import RefreshOptions
-from trueplan.refresh.schedule import schedule_for
-from trueplan.refresh.stored import Answer, Key, Stored
+from trueplan.refresh.read_order import read_order
+from trueplan.refresh.stored import EarlyRead, Key, Stored
 from trueplan.refresh.threads import in_background
 
 # Resource Manager grants an identity a burst of 250 reads. Beyond that, haste only meets 429.
@@ -28,12 +28,12 @@ class _Job:
     """The read of one resource, or of one collection."""
 
     provider: Provider
-    work: Callable[[], dict[Key, Answer]]
+    work: Callable[[], dict[Key, EarlyRead]]
     is_collection: bool
     asked: set[Key] = field(default_factory=set)
     is_begun: bool = False
     ended: threading.Event = field(default_factory=threading.Event)
-    answers: dict[Key, Answer] = field(default_factory=dict)
+    answers: dict[Key, EarlyRead] = field(default_factory=dict)
 
 
 class ReadAhead:
@@ -51,7 +51,7 @@ class ReadAhead:
         self._turns = threading.Semaphore(options.parallelism)
         self._jobs: dict[Key, _Job] = {}
         self._queue: deque[_Job] = deque()
-        self._listings: list[Listings] = []
+        self._listings: list[LargeCollections] = []
         self._workers = 0
         self._singles = 0
 
@@ -72,7 +72,7 @@ class ReadAhead:
         is_begun = job is not None and job.is_begun and job.provider is provider
         return job is not None and is_begun and (not job.ended.is_set() or key in job.answers)
 
-    def take(self, key: Key, provider: Provider) -> Answer | None:
+    def take(self, key: Key, provider: Provider) -> EarlyRead | None:
         """Wait for the answer, if one is under way. It is given once."""
         if not self.has(key, provider):
             return None
@@ -90,9 +90,9 @@ class ReadAhead:
             listings.close()
 
     def _schedule(self, provider: Provider, resources: list[Stored]) -> None:
-        collections, singles = schedule_for(resources)
+        collections, singles = read_order(resources)
         if collections:
-            listings = Listings(provider, len(collections), self._options, self._turns)
+            listings = LargeCollections(provider, len(collections), self._options, self._turns)
             self._listings.append(listings)
             for members in collections:
                 self._add(_Job(provider, partial(self._read_collection, listings, members), True), members)
@@ -128,7 +128,7 @@ class ReadAhead:
             self._workers -= 1
             return None
 
-    def _read_collection(self, listings: Listings, members: list[Stored]) -> dict[Key, Answer]:
+    def _read_collection(self, listings: LargeCollections, members: list[Stored]) -> dict[Key, EarlyRead]:
         try:
             answers = listings.read(members)
         except NotCheckedError as error:
@@ -138,8 +138,8 @@ class ReadAhead:
         return answers
 
 
-def _read_single(provider: Provider, resource: Stored) -> dict[Key, Answer]:
-    return {resource.key: Answer.of(provider.client, resource.read_request(provider.client))}
+def _read_single(provider: Provider, resource: Stored) -> dict[Key, EarlyRead]:
+    return {resource.key: EarlyRead.of(provider.client, resource.read_request(provider.client))}
 
 
 def _run(job: _Job) -> None:

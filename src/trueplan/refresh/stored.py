@@ -35,14 +35,14 @@ class Stored(NamedTuple):
         return ReadRequest(type_name=self.type, current_state=upgraded.upgraded_state, private=self.private)
 
 
-class Answer(NamedTuple):
+class EarlyRead(NamedTuple):
     """A read that was made before the engine asked for it."""
 
     request: ReadRequest
     response: ReadResponse
 
     @classmethod
-    def of(cls, client: Client, request: ReadRequest) -> "Answer":
+    def of(cls, client: Client, request: ReadRequest) -> "EarlyRead":
         return cls(request, ReadResponse.FromString(client.call(methods.READ, request.SerializeToString())))
 
     @property

@@ -7,7 +7,7 @@ from trueplan.protocol.interceptor import Interceptor
 from trueplan.protocol.pool import Pool
 from trueplan.protocol.process import Launch, ProviderProcess
 from trueplan.relay.chain import Chain
-from trueplan.relay.peers import launch_for_guest, peer_pid
+from trueplan.relay.peers import launch_for_nested_engine, peer_pid
 from trueplan.relay.server import Server
 from trueplan.relay.session import Session
 
@@ -43,6 +43,6 @@ class Engines:
         if not self._pools:
             self._pools[pid] = Pool(self._launch, self._started, on_demand=self._started is None)
         elif pid not in self._pools:
-            self._pools[pid] = Pool(launch_for_guest(pid, self._launch), None)
+            self._pools[pid] = Pool(launch_for_nested_engine(pid, self._launch), None)
         is_ours = pid == next(iter(self._pools))
         return Session(self._pools[pid], self._chain if is_ours else Chain())

@@ -22,7 +22,7 @@ def peer_pid(connection: socket.socket) -> int:
     return pid
 
 
-def launch_for_guest(pid: int, own: Launch) -> Launch:
+def launch_for_nested_engine(pid: int, own: Launch) -> Launch:
     """How an engine that a provisioner started would start its provider: in its own folder, as its own user.
 
     Only Linux says what another process's folder and environment are. Ours could name another subscription.

@@ -4,7 +4,7 @@ import os
 import sys
 from typing import TextIO
 
-from trueplan.report.family import ASCII_TREE
+from trueplan.report.loss_trees import ASCII_TREE
 from trueplan.report.plain import plain
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from trueplan.model.finding import Finding, Severity
-from trueplan.report.family import Families
 from trueplan.report.folding import Cause, Fold, folds
+from trueplan.report.loss_trees import LossTrees
 from trueplan.report.plain import plain
-from trueplan.report.result import Result, Status, place, summary, unchecked
+from trueplan.report.result import Result, StackStatus, place, summary, unchecked
 from trueplan.report.sets import set_lines
 from trueplan.report.spelling import spellings
 from trueplan.report.table import HEADINGS, Row, rows, sections
@@ -74,7 +74,7 @@ def _table(table: list[Row]) -> str:
         # Even in a code span, a bar ends the cell.
         name = f"<code>{_entities(label)}</code>" if "|" in label else _span(label)
         status, *rest = row.cells
-        status = f"**{status}**" if status in (Status.FAILED, Status.REJECTED) else status
+        status = f"**{status}**" if status in (StackStatus.FAILED, StackStatus.REJECTED) else status
         lines.append(f"| {' | '.join([name, status, *rest])} |\n")
     head = f"| {' | '.join(HEADINGS)} |\n|---|---|--:|--:|--:|---|\n"
     return f"{head}{_within(lines, _TABLE_BYTES, '| and {} more |')}\n"
@@ -97,9 +97,9 @@ def _entries(result: Result) -> Iterator[_Entry]:
         yield _Entry(-1, f"**Could not check:** {_prose(result.error)}\n\n")
     if result.failure:
         yield _Entry(-1, f"**Failed:** {_prose(result.failure)}\n\n")
-    families = Families(result.findings)
+    trees = LossTrees(result.findings)
     for fold in folds(result.findings):
-        tree = families.draw(fold.findings)
+        tree = trees.draw(fold.findings)
         drawing = f"Deleted together:\n\n{_block(tree)}" if tree else ""
         yield _Entry(list(Severity).index(fold.first.severity), drawing + _fold(fold), len(fold.findings))
     for text in (_block(set_lines(result.set_changes)), *(f"{_prose(each)}\n\n" for each in result.remarks)):

@@ -11,7 +11,7 @@ from trueplan.model.set_change import SetChange
 from trueplan.words import counted
 
 
-class Status(StrEnum):
+class StackStatus(StrEnum):
     """What became of a stack, the most urgent first."""
 
     FAILED = "failed"
@@ -95,30 +95,30 @@ class Result:
 
     @property
     def clean(self) -> bool:
-        return self.status is Status.CLEAN
+        return self.status is StackStatus.CLEAN
 
     @property
-    def status(self) -> Status:
+    def status(self) -> StackStatus:
         end = self.run.end if self.run else End.SUCCEEDED
         has_errors = any(each.severity is Severity.ERROR for each in self.findings)
         if not self.name or end in (End.LEFT_TO_ENGINE, End.NO_AZURERM):
-            return Status.NOT_CHECKED
+            return StackStatus.NOT_CHECKED
         if has_errors and not self.report_only and self.error is None:
-            return Status.REJECTED
+            return StackStatus.REJECTED
         if self.error is not None or end is End.FAILED:
-            return Status.FAILED
+            return StackStatus.FAILED
         if has_errors:
-            return Status.REPORT_ONLY
+            return StackStatus.REPORT_ONLY
         if any(each.unchecked for each in self.findings):
-            return Status.PARTLY_CHECKED
+            return StackStatus.PARTLY_CHECKED
         if any(map(is_correction, self.findings)):
-            return Status.CORRECTED
-        return Status.ACCEPTED if self.findings else Status.CLEAN
+            return StackStatus.CORRECTED
+        return StackStatus.ACCEPTED if self.findings else StackStatus.CLEAN
 
     @property
     def failure(self) -> str:
         """A sentence for a run that failed although its plan was accepted."""
-        if self.run and self.error is None and self.status is Status.FAILED:
+        if self.run and self.error is None and self.status is StackStatus.FAILED:
             return f"`trueplan {self.run.command}` did not succeed. Its own output says why."
         return ""
 
@@ -150,7 +150,7 @@ def summary(results: list[Result]) -> str:
     """One line, as in `3 plans: 2 errors, 1 warning; 1 clean; 1 could not be checked.`"""
     plans = [result for result in results if result.name]
     numbers = {
-        "rejected": sum(bool(each.run) and each.status is Status.REJECTED for each in plans),
+        "rejected": sum(bool(each.run) and each.status is StackStatus.REJECTED for each in plans),
         "failed": sum(bool(each.failure) for each in plans),
         "clean": sum(each.clean for each in plans),
         "partly checked": sum(any(finding.unchecked for finding in each.findings) for each in plans),

@@ -5,7 +5,7 @@ from dataclasses import astuple
 from pathlib import Path
 from typing import NamedTuple
 
-from trueplan.report.result import Result, Status, findings_counted
+from trueplan.report.result import Result, StackStatus, findings_counted
 
 HEADINGS = ("Stack", "Result", "Add", "Change", "Destroy", "Findings")
 
@@ -33,7 +33,7 @@ def rows(results: list[Result], *, merged: bool) -> list[Row]:
         if not any(_is_same_plan(result, other) for other in others):
             others.append(result)
     found = [row for label, group in stacks.items() for row in _told_apart(label, group)]
-    return sorted(found, key=lambda row: (list(Status).index(row.result.status), row.label))
+    return sorted(found, key=lambda row: (list(StackStatus).index(row.result.status), row.label))
 
 
 def sections(table: list[Row], *, merged: bool) -> tuple[list[Row], list[Row]]:

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from trueplan.model.finding import Finding, Severity
-from trueplan.report.family import Families
 from trueplan.report.folding import Cause, Fold, folds
+from trueplan.report.loss_trees import LossTrees
 from trueplan.report.plain import plain
-from trueplan.report.result import Result, Status, place, summary, unchecked
+from trueplan.report.result import Result, StackStatus, place, summary, unchecked
 from trueplan.report.sets import set_lines
 from trueplan.report.spelling import spellings
 from trueplan.report.table import HEADINGS, Row, rows, sections
@@ -14,7 +14,12 @@ from trueplan.words import counted
 
 _BOLD, _DIM, _RED, _YELLOW, _CYAN = "1", "2", "1;31", "1;33", "1;36"
 _COLOURS = {Severity.ERROR: _RED, Severity.WARNING: _YELLOW, Severity.NOTE: _CYAN}
-_STATUS_COLOURS = {Status.FAILED: _RED, Status.REJECTED: _RED, Status.CORRECTED: _CYAN, Status.CLEAN: "32"}
+_STATUS_COLOURS = {
+    StackStatus.FAILED: _RED,
+    StackStatus.REJECTED: _RED,
+    StackStatus.CORRECTED: _CYAN,
+    StackStatus.CLEAN: "32",
+}
 _ALIGNMENTS = "<<>>><"
 
 Paint = Callable[[str, str], str]
@@ -62,9 +67,9 @@ def _plan(row: Row, paint: Paint) -> Iterator[list[str]]:
         yield [f"{paint('could not check', _RED)}: {plain(result.error)}"]
     if result.failure:
         yield [f"{paint('failed', _RED)}: {plain(result.failure)}"]
-    families = Families(result.findings)
+    trees = LossTrees(result.findings)
     for fold in folds(result.findings):
-        if tree := families.draw(fold.findings):
+        if tree := trees.draw(fold.findings):
             yield ["Deleted together:", *(f"  {line}" for line in tree)]
         yield _entry(fold, paint)
     yield from filter(None, (set_lines(result.set_changes), list(map(plain, result.remarks))))

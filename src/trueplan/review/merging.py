@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import reduce
 from operator import attrgetter
 
-from trueplan.report.result import Result, Stack, Status, is_correction
+from trueplan.report.result import Result, Stack, StackStatus, is_correction
 
 
 def merge(results: list[Result]) -> list[Result]:
@@ -32,7 +32,7 @@ def _latest(runs: list[Result]) -> list[Result]:
     """A `refresh`, `import` or `test` says nothing about a plan, so it counts only if it went wrong."""
     planning = [each for each in runs if each.run and each.run.makes_plan]
     others = [each for each in runs if each not in planning]
-    failed = [each for each in others if each.status is Status.FAILED]
+    failed = [each for each in others if each.status is StackStatus.FAILED]
     if not planning:
         return failed or [replace(each, name="") for each in others[:1] if each.stack.folder] or others
     newest = max(map(_started, planning))
@@ -49,7 +49,7 @@ def _started(result: Result) -> str:
 
 def _followed_by(earlier: Result, later: Result) -> Result:
     if not _started(earlier):
-        return min(later, earlier, key=lambda each: list(Status).index(each.status))
+        return min(later, earlier, key=lambda each: list(StackStatus).index(each.status))
     if not (later.run and later.run.saved_plan and later.counts == earlier.counts):
         return later
     # The apply of a saved plan does not see what was corrected while the plan was made.
@@ -71,7 +71,7 @@ def _owner(plan: Result, plans: list[Result], rows: list[Result]) -> int | None:
 
 
 def _with_plan(row: Result, plan: Result) -> Result:
-    if row.status is Status.NOT_CHECKED:
+    if row.status is StackStatus.NOT_CHECKED:
         return replace(plan, stack=row.stack)
     if plan.counts and plan.counts == row.counts:
         # The run judged this plan, and knew more than the file shows.

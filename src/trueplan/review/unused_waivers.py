@@ -5,7 +5,7 @@ from pathlib import Path
 from trueplan.errors import UserError
 from trueplan.model.settings import Waiver, matches
 from trueplan.quoting import toml_string
-from trueplan.report.result import Result, Status
+from trueplan.report.result import Result, StackStatus
 from trueplan.review.reported import folder_of
 from trueplan.settings_file import find_settings_file, load_settings
 from trueplan.stacks import stack_name
@@ -48,7 +48,7 @@ def _note(file: Path, waiver: Waiver, stacks: list[Result]) -> str:
     subject = f"The waiver of {waiver.rule} on {waiver.address}{scope} in {shown.as_posix()}"
     if waiver.has_expired():
         return f"{subject} expired on {waiver.expires}. Remove it, or give it a later date."
-    unknown = (Status.FAILED, Status.NOT_CHECKED, Status.PARTLY_CHECKED)
+    unknown = (StackStatus.FAILED, StackStatus.NOT_CHECKED, StackStatus.PARTLY_CHECKED)
     if unseen := sum(each.status in unknown for each in stacks):
         return f"{subject} matched nothing, but it covers {counted(unseen, 'stack')} not fully checked here."
     return f"{subject} matched nothing in this report. Remove it if it is no longer needed."

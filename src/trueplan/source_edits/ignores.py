@@ -8,7 +8,7 @@ from trueplan.model.change import Change
 from trueplan.model.finding import Filled, Finding
 from trueplan.model.values import Path, get, is_empty, is_map_key
 from trueplan.source_edits.edit import NoSafeEditError, SourceEdit, decided_once, otherwise
-from trueplan.source_edits.lifecycle import AddEntry, listed
+from trueplan.source_edits.lifecycle import AddEntry, lifecycle_argument
 from trueplan.source_edits.resources import Resource, Resources, require_editable
 
 _ARGUMENT = "ignore_changes"
@@ -93,7 +93,7 @@ def _may_set(body: Body, path: Path) -> bool:
 def _ignoring(resource: Resource, entry: str, setter: str) -> list[SourceEdit]:
     declaration = _deciding(resource)
     require_editable(declaration)
-    present = listed(declaration.block, _ARGUMENT)
+    present = lifecycle_argument(declaration.block, _ARGUMENT)
     if present and isinstance(present.value, Expression) and present.value.items is None:
         if present.value.text == "all":
             return []
@@ -105,7 +105,7 @@ def _ignoring(resource: Resource, entry: str, setter: str) -> list[SourceEdit]:
 def _deciding(resource: Resource) -> Declaration:
     """An override's list replaces the original's, unless it is empty."""
     for declaration in reversed(resource.declarations):
-        present = listed(declaration.block, _ARGUMENT)
+        present = lifecycle_argument(declaration.block, _ARGUMENT)
         if present and present.literal != []:
             return declaration
     return resource.declarations[0]

@@ -11,7 +11,7 @@ _COMMENT = re.compile(rb"(?:#|//)[^\n]*|/\*.*?\*/", re.DOTALL)
 _STEP = re.compile(r'"(?:[^"\\]|\\.)*"|[\w-]+')
 
 
-def listed(block: Block, name: str) -> Attribute | None:
+def lifecycle_argument(block: Block, name: str) -> Attribute | None:
     """An argument of a resource's `lifecycle` block."""
     return next((each.body.attributes.get(name) for each in block.body.find("lifecycle")), None)
 
@@ -31,7 +31,7 @@ class AddEntry:
 
     def __call__(self, source: bytes, newline: bytes) -> bytes:
         text = _BlockText(source, newline)
-        if self._is_covered(listed(text.resource, self.argument)):
+        if self._is_covered(lifecycle_argument(text.resource, self.argument)):
             return source
         text.unfold(text.resource)
         if not text.resource.body.find("lifecycle"):

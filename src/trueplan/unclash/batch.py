@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from trueplan.errors import UserError
-from trueplan.unclash.outcome import Status, WorkspaceResult, failure
+from trueplan.unclash.outcome import WorkspaceResult, WorkspaceStatus, failure
 
 _T = TypeVar("_T")
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -52,7 +52,7 @@ class Batch:
 
     def _attempt(self, job: Job[_T]) -> _T | WorkspaceResult:
         if self.interrupted:
-            return WorkspaceResult(job.directory, job.workspace, Status.INTERRUPTED)
+            return WorkspaceResult(job.directory, job.workspace, WorkspaceStatus.INTERRUPTED)
         try:
             return job.work()
         except UserError as error:

@@ -9,7 +9,7 @@ from trueplan.errors import UserError
 from trueplan.unclash.state import Registration
 
 
-class Status(StrEnum):
+class WorkspaceStatus(StrEnum):
     """How the work on a workspace ended."""
 
     CLEAN = "nothing to do"
@@ -29,12 +29,12 @@ class WorkspaceResult:
 
     directory: Path
     workspace: str  # Empty if the directory's workspaces are not known.
-    status: Status
+    status: WorkspaceStatus
     registrations: tuple[Registration, ...] = ()
     # Why the work is not finished, and what to do.
     problem: str = ""
 
 
 def failure(directory: Path, workspace: str, error: UserError) -> WorkspaceResult:
-    status = Status.LOCKED if isinstance(error, LockedError) else Status.FAILED
+    status = WorkspaceStatus.LOCKED if isinstance(error, LockedError) else WorkspaceStatus.FAILED
     return WorkspaceResult(directory, workspace, status, problem=str(error))

@@ -8,7 +8,7 @@ from trueplan.engine.state_commands import StateCommands
 from trueplan.errors import UserError
 from trueplan.unclash.backup import Backups
 from trueplan.unclash.batch import Job
-from trueplan.unclash.outcome import Status, WorkspaceResult
+from trueplan.unclash.outcome import WorkspaceResult, WorkspaceStatus
 from trueplan.unclash.selection import Selector
 from trueplan.unclash.state import Registration, State
 
@@ -40,12 +40,12 @@ class Release:
         undecided = sorted({each.namespace for each, clashes in verdicts.items() if clashes is None})
         _require_exact(clashing, list(verdicts))
         if not clashing:
-            status = Status.UNDECIDED if undecided else Status.CLEAN
+            status = WorkspaceStatus.UNDECIDED if undecided else WorkspaceStatus.CLEAN
         elif self.backups is None:
-            status = Status.WOULD_RELEASE
+            status = WorkspaceStatus.WOULD_RELEASE
         else:
             self._remove(workspace, data, [each.address for each in clashing], self.backups)
-            status = Status.RELEASED
+            status = WorkspaceStatus.RELEASED
         problem = (
             f"Whether the provider registers {', '.join(undecided)} by itself depends on a provider setting "
             "that is not a constant in the source at hand. Say which with --mode or --namespace."

@@ -8,7 +8,7 @@ from trueplan.engine.state_commands import StateCommands
 from trueplan.errors import UserError
 from trueplan.unclash import backup
 from trueplan.unclash.batch import Job
-from trueplan.unclash.outcome import Status, WorkspaceResult, failure
+from trueplan.unclash.outcome import WorkspaceResult, WorkspaceStatus, failure
 from trueplan.unclash.state import State
 
 
@@ -45,8 +45,8 @@ def _restore(
     wanted = set(manifest.addresses) - {each.address for each in current.registrations()}
     missing = tuple(each for each in earlier.registrations() if each.address in wanted)
     if not missing:
-        return WorkspaceResult(commands.directory, manifest.workspace, Status.CLEAN)
+        return WorkspaceResult(commands.directory, manifest.workspace, WorkspaceStatus.CLEAN)
     if write:
         commands.push(manifest.workspace, current.with_instances(earlier, wanted))
-    status = Status.RESTORED if write else Status.WOULD_RESTORE
+    status = WorkspaceStatus.RESTORED if write else WorkspaceStatus.WOULD_RESTORE
     return WorkspaceResult(commands.directory, manifest.workspace, status, missing)

@@ -14,9 +14,9 @@ from rich.text import Text
 from trueplan.hcl.addresses import parse_address
 from trueplan.hcl.modules import Configuration
 from trueplan.report.console import printable
-from trueplan.unclash.outcome import Status, WorkspaceResult
+from trueplan.unclash.outcome import WorkspaceResult, WorkspaceStatus
 
-_FOLDED = (Status.CLEAN, Status.INTERRUPTED)
+_FOLDED = (WorkspaceStatus.CLEAN, WorkspaceStatus.INTERRUPTED)
 # A log has no edge to wrap at.
 _LOG_WIDTH = 10_000
 
@@ -39,7 +39,10 @@ def print_outcomes(outcomes: list[WorkspaceResult]) -> None:
             place = f"{each.directory}, workspace {each.workspace}" if each.workspace else each.directory
             say(f"{place}: {each.problem}")
     counts = Counter(each.status for each in outcomes)
-    say("; ".join(f"{status}: {counts[status]}" for status in Status if counts[status]).capitalize() + ".")
+    say(
+        "; ".join(f"{status}: {counts[status]}" for status in WorkspaceStatus if counts[status]).capitalize()
+        + "."
+    )
 
 
 def print_entries(outcomes: list[WorkspaceResult], configurations: Mapping[Path, Configuration]) -> None:

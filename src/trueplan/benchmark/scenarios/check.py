@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from trueplan import toolchain
-from trueplan.benchmark.measure import Command, invalid_run, peak_megabytes, time_in_turns
+from trueplan.benchmark.measure import MeasuredCommand, invalid_run, peak_megabytes, time_in_turns
 from trueplan.benchmark.plan_json import PER_STACK, planted_errors, write_plan
 from trueplan.benchmark.scenario import Scenario, trueplan_command
 
@@ -22,7 +22,7 @@ class Check(Scenario):
         environment = {name: value for name, value in os.environ.items() if not name.startswith("TRUEPLAN_")}
         # An installed package has its bytecode; a checkout may not. The first run writes it.
         environment |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(scratch)}
-        command = Command(words, scratch, environment, code=2)
+        command = MeasuredCommand(words, scratch, environment, code=2)
         time_in_turns([command], 1)
         if json.loads(report.read_bytes())["summary"]["errors"] != planted_errors(stacks):
             raise invalid_run(f"`check` did not report the {planted_errors(stacks)} planted errors.")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from trueplan import toolchain
-from trueplan.benchmark.measure import Command, time_with_own_peak
+from trueplan.benchmark.measure import MeasuredCommand, time_with_own_peak
 from trueplan.benchmark.refresh_stacks import collections_stack, deep_stack
 from trueplan.benchmark.scenario import Scenario
 from trueplan.benchmark.scenarios.wrapper import PLAN, prepare
@@ -48,7 +48,7 @@ class Refresh(Scenario):
             f"{ours.own_megabytes:.0f}",
         ]
 
-    def _run(self, command: Command, sandbox: Sandbox) -> _Run:
+    def _run(self, command: MeasuredCommand, sandbox: Sandbox) -> _Run:
         """Each run starts with a full allowance. A request that is refused with 429 is not counted."""
         if self.like_azure:
             sandbox.set_latency(_LATENCY)

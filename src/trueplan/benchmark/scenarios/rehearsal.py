@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from trueplan import toolchain
-from trueplan.benchmark.measure import Command
+from trueplan.benchmark.measure import MeasuredCommand
 from trueplan.benchmark.rehearsal_stacks import new_stack, replaced_parent
 from trueplan.benchmark.scenarios.wrapper import Wrapped, prepare
 from trueplan.benchmark.stack import Stack
@@ -21,7 +21,7 @@ class ManyChanges(Wrapped):
     stack: Callable[[int], tuple[Stack, str]] = new_stack
     rehearses: bool = True
 
-    def programs(self, engine: toolchain.Build, scratch: Path, sandbox: Sandbox) -> list[Command]:
+    def programs(self, engine: toolchain.Build, scratch: Path, sandbox: Sandbox) -> list[MeasuredCommand]:
         stack, argument = self.stack(self.size)
         added = {"TF_CLI_ARGS_plan": argument} | (
             {} if self.rehearses else {"TRUEPLAN_REHEARSAL_SECONDS": "0"}

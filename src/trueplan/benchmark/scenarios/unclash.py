@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from trueplan import toolchain
-from trueplan.benchmark.measure import Command, invalid_run, time_in_turns, time_run
+from trueplan.benchmark.measure import MeasuredCommand, invalid_run, time_in_turns, time_run
 from trueplan.benchmark.scenario import Scenario, trueplan_command
 from trueplan.sandbox import Sandbox
 from trueplan.sandbox.isolation import isolated_environment
@@ -41,9 +41,9 @@ class Unclash(Scenario):
         with Sandbox() as sandbox:
             environment = isolated_environment(sandbox, toolchain.provider_mirror(), home)
             environment["TRUEPLAN_ENGINE"] = program
-            time_run(Command([program, "init"], root, environment))
+            time_run(MeasuredCommand([program, "init"], root, environment))
             flags = ["--workspace=team-*", "--write", f"--backup-dir={scratch / 'backups'}"]
-            command = Command([*trueplan_command(), "unclash", ".", *flags], root, environment)
+            command = MeasuredCommand([*trueplan_command(), "unclash", ".", *flags], root, environment)
             for clashing in (_CLASHING, []):
                 fill = partial(_write_states, states, _KEPT + clashing)
                 (timing,) = time_in_turns([command], self.runs, before_each=fill)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from trueplan import toolchain
-from trueplan.benchmark.measure import Command, Footprint, Timing, sample_run, time_in_turns, time_run
+from trueplan.benchmark.measure import Footprint, MeasuredCommand, Timing, sample_run, time_in_turns, time_run
 from trueplan.benchmark.scenario import Scenario, trueplan_command
 from trueplan.benchmark.stack import ONE_CHANGE, Stack, flat_stack
 from trueplan.sandbox import Sandbox
@@ -45,18 +45,18 @@ class Wrapped(Scenario):
                 cells += [""] * 4
         yield [self.name, str(self.runs), *cells]
 
-    def programs(self, engine: toolchain.Build, scratch: Path, sandbox: Sandbox) -> list[Command]:
+    def programs(self, engine: toolchain.Build, scratch: Path, sandbox: Sandbox) -> list[MeasuredCommand]:
         return prepare(flat_stack(self.size, self.aliases), engine, scratch, sandbox)
 
 
-def prepare(stack: Stack, engine: toolchain.Build, scratch: Path, sandbox: Sandbox) -> list[Command]:
+def prepare(stack: Stack, engine: toolchain.Build, scratch: Path, sandbox: Sandbox) -> list[MeasuredCommand]:
     """The stock engine and trueplan, with no arguments yet, in a folder with an applied stack."""
     program, home, folder = str(toolchain.program(engine)), scratch / "home", scratch / "stack"
     home.mkdir()
     folder.mkdir()
     environment = isolated_environment(sandbox, toolchain.provider_mirror(), home)
     environment["TRUEPLAN_ENGINE"] = program
-    stock, ours = (Command(words, folder, environment) for words in ([program], trueplan_command()))
+    stock, ours = (MeasuredCommand(words, folder, environment) for words in ([program], trueplan_command()))
     # trueplan's own runs fill its caches, as any earlier run would have.
     stack.build(folder, sandbox, lambda *arguments: time_run(ours.adding(*arguments)))
     return [stock, ours]
@@ -76,7 +76,7 @@ SCENARIOS = (
 )
 
 
-def _footprint(command: Command, samples: int) -> Footprint:
+def _footprint(command: MeasuredCommand, samples: int) -> Footprint:
     total, own, providers = zip(*(sample_run(command) for _ in range(samples)), strict=True)
     return Footprint(statistics.median(total), statistics.median(own), max(providers))
 

@@ -94,7 +94,7 @@ class OutsideHolders:
     def _holders(self, query: _Query, objects: Sequence[Values]) -> Iterator[OutsideHold]:
         parent, refusal = query.parent, query.refusal
         if refusal is None:
-            for resource, certain in self._stored.strangers_in(objects):
+            for resource, certain in self._stored.unmanaged_in(objects):
                 yield OutsideHold(str(resource), GROUP_REFUSAL, certain and parent.guarded is True)
             return
         by_target: dict[ResourceId | None, list[str]] = defaultdict(list)

@@ -3,17 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from trueplan.analysis.edited import edited_attributes
 from trueplan.analysis.observed_calls import (
     action_of,
     is_complete,
     may_be_no_change,
     rehearsed_of,
     resolved_after,
-    verb_of,
 )
-from trueplan.analysis.predicted_calls import edited_attributes
 from trueplan.arm.ids import fold
-from trueplan.catalog.hidden_operations import ANY_ATTRIBUTE, Entry, Refusal, entries_by_type
+from trueplan.catalog.hidden_operations import ANY_ATTRIBUTE, Entry, UpdateRefusal, entries_by_type
 from trueplan.model.api_call import ApiCall
 from trueplan.model.change import Action, Change
 from trueplan.model.context import Context
@@ -23,6 +22,7 @@ from trueplan.model.values import select
 from trueplan.model.verdict import KNOWN_AFTER_APPLY, Doubt, some
 from trueplan.rules.hidden_operation.cases import Match, matches
 from trueplan.rules.hidden_operation.conditions import Update
+from trueplan.rules.hidden_operation.side_effects import verb_of
 
 REMEDY = "Apply it at a time when that is acceptable, or take the edit back."
 
@@ -140,7 +140,7 @@ def _operation(entry: Entry, found: list[Match]) -> Operation:
 
 
 def _refused(
-    operation: Operation, refusal: Refusal | None, update: Update, rehearsed: RehearsedChange
+    operation: Operation, refusal: UpdateRefusal | None, update: Update, rehearsed: RehearsedChange
 ) -> Operation:
     """The failure that takes an operation's place, if there is one for certain; else the operation."""
     if refusal is None or not any(match.verdict is True for match in matches(refusal.case, update)):

@@ -1,18 +1,11 @@
 """Observed requests that do more than the plan shows, judged without the catalog."""
 
+import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from trueplan.analysis.observed_calls import (
-    action_of,
-    own_ids,
-    rehearsed_of,
-    short_path,
-    target_of,
-    top_level,
-    verb_of,
-)
-from trueplan.analysis.predicted_calls import edited_attributes
+from trueplan.analysis.edited import edited_attributes
+from trueplan.analysis.observed_calls import action_of, own_ids, rehearsed_of, short_path, target_of
 from trueplan.arm.ids import ResourceId, fold, is_within
 from trueplan.model.api_call import ApiCall
 from trueplan.model.change import Action, Change
@@ -20,6 +13,18 @@ from trueplan.model.context import Context
 from trueplan.model.plan import Plan
 from trueplan.model.rehearsal import RehearsedChange
 from trueplan.model.values import leaves
+
+# A subscription, a resource group, a namespace, and a type with its name.
+_TOP_LEVEL_PAIRS = 4
+# What an action does, by how Azure's API definitions begin its name.
+_VERBS = {
+    "stop": "stop|poweroff|deallocate|shutdown|suspend|pause",
+    "restart": "restart|(force)?reboot|redeploy",
+    "reimage": "reimage",
+    "fail over": "(force|planned|unplanned)?failover",
+    "replace a key of": "regenerate|rotate|revoke|generate(credentials|password)|reset.*(key|password)",
+    "delete data of": "delete|purge|flush",
+}
 
 
 class SideEffect(NamedTuple):
@@ -61,7 +66,7 @@ class SideEffects:
         for call, target in targets if own else ():
             if not _is_in_group(target) or any(is_within(target, e) or is_within(e, target) for e in own):
                 continue
-            is_near = top_level(target) in map(top_level, own)
+            is_near = _top_level(target) in map(_top_level, own)
             # Some resources are kept beside their ID, as a vault's access policy is.
             if writes_itself or not is_near:
                 is_foreign = not is_near or target.key in self._stored
@@ -79,7 +84,7 @@ class SideEffects:
                 continue
             if not self._shown.isdisjoint(each.key for each in (target, *target.ancestors())):
                 continue
-            is_foreign = bool(own) and top_level(target) not in map(top_level, own)
+            is_foreign = bool(own) and _top_level(target) not in map(_top_level, own)
             is_its_purpose = fold(action_of(call)).startswith("generate")  # As for a token's password.
             # A create that was cut short has no ID yet, and what it wrote is then its own.
             if (verb := verb_of(call)) and not is_its_purpose and (own or target.key not in made):
@@ -101,7 +106,7 @@ def _disruptions(change: Change, rehearsed: RehearsedChange, calls: list[ApiCall
             if written and written[-1] > position:
                 yield SideEffect(f"delete {name} and create it again")
             elif not written:
-                is_part = target is None or top_level(target) in map(top_level, own)
+                is_part = target is None or _top_level(target) in map(_top_level, own)
                 yield SideEffect(f"delete {name}", name == "it" or not (is_part and _removes_value(change)))
 
 
@@ -126,3 +131,14 @@ def _removes_value(change: Change) -> bool:
         return sum(bool(leaf) for _, leaf in leaves(value))
 
     return any(size(after.get(name)) < size(before.get(name)) for name in edited_attributes(before, after))
+
+
+def verb_of(call: ApiCall) -> str:
+    """What a disruptive action does to its target, as in "stop" or "replace a key of". Otherwise empty."""
+    action = fold(action_of(call))
+    return next((verb for verb, start in _VERBS.items() if re.match(start, action)), "")
+
+
+def _top_level(resource: ResourceId) -> str:
+    """The key of the resource in a group that is, or holds, an object."""
+    return ResourceId(resource.pairs[:_TOP_LEVEL_PAIRS]).key

@@ -4,8 +4,7 @@ An update may parse an ID strictly, and only the configured one has passed that 
 new one both get its keywords, such as `resourceGroups`, and the provider still sees no change.
 """
 
-from trueplan.analysis.spelling import with_keywords_of
-from trueplan.arm.ids import fold
+from trueplan.arm.ids import ResourceId, fold, parse
 from trueplan.hooks.calls import ApplyCall
 from trueplan.model.edits import Edit
 from trueplan.model.values import Values, get, leaves, put
@@ -44,3 +43,17 @@ def _swapped(values: Values, swaps: _Swaps) -> Values:
         if (path[0], leaf) in swaps:
             values = put(values, path, swaps[path[0], leaf])
     return values
+
+
+def with_keywords_of(stored: str, configured: str) -> str:
+    """An ID with the names of one spelling, and the rest, such as `resourceGroups`, of another."""
+    old, new = parse(stored), parse(configured)
+    if old is None or new is None:
+        return stored
+    if old.key != new.key:
+        return configured
+    pairs = tuple(
+        (kind, new_name if fold(kind) == "providers" else old_name)
+        for (_, old_name), (kind, new_name) in zip(old.pairs, new.pairs, strict=True)
+    )
+    return str(ResourceId(pairs)) + ("/" if configured.endswith("/") else "")

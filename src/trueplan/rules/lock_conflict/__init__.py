@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 
 from trueplan.analysis.deletions import DeletionAnalysis
-from trueplan.analysis.predicted_calls import ChangeCall, PredictedCalls
 from trueplan.analysis.skipped_deletes import skipped_in
 from trueplan.arm.ids import fold
 from trueplan.hooks.rule import ReviewContext, Rule
@@ -16,6 +15,7 @@ from trueplan.rules.lock_conflict.coverage import coverage_text
 from trueplan.rules.lock_conflict.listed import group_of, with_azures_locks
 from trueplan.rules.lock_conflict.locks import Lock, Locks, locks_in
 from trueplan.rules.lock_conflict.order import Presence, presence
+from trueplan.rules.lock_conflict.predicted_calls import ChangeCall, PredictedCalls
 from trueplan.rules.lock_conflict.requests import requests_in
 from trueplan.rules.lock_conflict.wording import Conflict, describe
 

@@ -2,8 +2,8 @@
 
 from enum import Enum, auto
 
-from trueplan.analysis.predicted_calls import ChangeCall
 from trueplan.rules.lock_conflict.locks import Lock
+from trueplan.rules.lock_conflict.predicted_calls import ChangeCall
 
 
 class Presence(Enum):

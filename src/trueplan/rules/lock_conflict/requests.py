@@ -13,7 +13,6 @@ from trueplan.analysis.observed_calls import (
     short_path,
     target_of,
 )
-from trueplan.analysis.predicted_calls import ChangeCall, PredictedCalls
 from trueplan.analysis.sensitive import Secrets
 from trueplan.arm.ids import ResourceId, fold, is_within, parse
 from trueplan.hooks.rule import ReviewContext
@@ -21,6 +20,7 @@ from trueplan.model.api_call import Answered, ApiCall
 from trueplan.model.change import Action, Change
 from trueplan.model.plan import Plan
 from trueplan.rules.lock_conflict.locks import LOCK_TYPE
+from trueplan.rules.lock_conflict.predicted_calls import ChangeCall, PredictedCalls
 
 
 def requests_in(plan: Plan, context: ReviewContext) -> Iterator[ChangeCall]:

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from trueplan.analysis.predicted_calls import ChangeCall
 from trueplan.catalog.requests import requests_of
 from trueplan.model.change import Action, Change
 from trueplan.quoting import shell_word
 from trueplan.rules.lock_conflict.locks import Lock
+from trueplan.rules.lock_conflict.predicted_calls import ChangeCall
 
 _MOST_NAMED = 3
 # Attributes from which a scope could be told.

@@ -19,7 +19,7 @@ def child_findings(rule: str, analysis: DeletionAnalysis, losses: Iterable[Loss]
     children = [_Child(rule, analysis, loss) for loss in losses]
     # Whether the relay reaches an unordered child is a race, and so is the plan of what is inside that child.
     # That is put right along with it, and leaving it out gives the same errors on every run.
-    racing = {each.change for each in children if each.is_corrected and (each.unordered or each.stranded)}
+    racing = {each.change for each in children if each.is_corrected and (each.unordered or each.is_orphaned)}
     for child in children:
         follows = any(each in racing and each.block in child.uncorrected.depends_on for each in child.parents)
         if not (follows and child.is_corrected) and (finding := child.finding()):
@@ -46,7 +46,7 @@ class _Child:
         self._asked = context.journal is not None and context.journal.replaced(change)
         self._added = is_added(change, context)
         self._wrapped = context.has_corrected(rule)
-        self._survey = analysis
+        self._analysis = analysis
         # The relay's mark in a saved plan, whose order was judged when it was made.
         self._reviewed = context.journal is None and ("id",) in change.replace_paths
         self.change = change
@@ -56,7 +56,7 @@ class _Child:
         self._correctable = change.is_azurerm and loss.root.change.is_azurerm and loss.certain
         planned = change.action not in (Action.UNPLANNED, Action.FORGET)
         self.is_corrected = self._wrapped and planned and self._correctable
-        self.stranded = any(each.orphans(change) for each in loss.deletions)
+        self.is_orphaned = any(each.orphans(change) for each in loss.deletions)
         # The outermost parent that is created again, and that the engine will not wait for.
         self.unordered = next(filter(self._is_unordered, reversed(self.parents)), None)
 
@@ -65,7 +65,7 @@ class _Child:
         if change.action is Action.FORGET:
             remedy = "To keep it, keep its parent too."
             return self._fault("although the plan only forgets it", remedy, certain=False, replaceable=False)
-        if self.stranded and change.action is not Action.UNPLANNED:
+        if self.is_orphaned and change.action is not Action.UNPLANNED:
             remedy = "Point it at a parent that will exist, or remove it from the configuration."
             return self._fault("and it names a parent that will no longer exist", remedy, replaceable=False)
         ordering = _ordering_remedy(change, self.unordered) if self.unordered else ""
@@ -86,14 +86,14 @@ class _Child:
 
     def unmoved(self, clash: Clash) -> Finding:
         fault = f"and {clash.created.address} starts without it"
-        remedy, _ = self._survey.context.shared(Moves, self._survey.plan).remedy(clash)
+        remedy, _ = self._analysis.context.shared(Moves, self._analysis.plan).remedy(clash)
         return replace(self._fault(fault, remedy, replaceable=False), guard=False)
 
     def _out_of_order(self, parent: Change, remedy: str) -> Finding:
         is_replaced = self.change.action is Action.REPLACE
         if not self.is_corrected and not is_replaced:
             remedy += f" {self._replacing_remedy()}"
-        if waits_for(self.change, parent, self._survey) is None:
+        if waits_for(self.change, parent, self._analysis) is None:
             fault = f"and the plan does not show that it depends on {parent.block}"
             return self._fault(fault, remedy, certain=not is_replaced)
         fault = f"and it does not depend on {parent.block}, so it cannot be recreated in order"
@@ -107,7 +107,7 @@ class _Child:
         return (
             parent.block != change.block
             and still_names(change, parent)
-            and not waits_for(self.change, parent, self._survey)
+            and not waits_for(self.change, parent, self._analysis)
         )
 
     def _why_not(self) -> str:

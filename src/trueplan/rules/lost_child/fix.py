@@ -12,7 +12,7 @@ from trueplan.model.finding import Finding, LostWith, Severity
 from trueplan.model.values import get, leaves
 from trueplan.rules.lost_child.instance_mapping import parent_reference
 from trueplan.source_edits.edit import NoSafeEditError, SourceEdit, decided_once, otherwise
-from trueplan.source_edits.lifecycle import AddEntry, listed
+from trueplan.source_edits.lifecycle import AddEntry, lifecycle_argument
 from trueplan.source_edits.resources import Resource, Resources, require_editable
 
 _ARGUMENT = "replace_triggered_by"
@@ -82,7 +82,7 @@ class Triggers:
             "Until then, plan with `-replace` for each address above."
         ):
             require_editable(child.declarations[0])
-            present = listed(child.declarations[0].block, _ARGUMENT)
+            present = lifecycle_argument(child.declarations[0].block, _ARGUMENT)
             if present and isinstance(present.value, Expression) and present.value.items is None:
                 raise NoSafeEditError(f"Its `{_ARGUMENT}` is not a list in brackets.")
         for block, needed in edges:

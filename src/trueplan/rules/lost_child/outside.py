@@ -60,7 +60,7 @@ def outside_findings(
                 f"{_inside(parent, each)} (unless it was configured inline)" for each in maybe_inline[parent]
             )
         if parent in groups:
-            content = stored.strangers_in(answers[content_read(parent)].objects)
+            content = stored.unmanaged_in(answers[content_read(parent)].objects)
             names += ("/".join(str(each).split("/")[6:]) for each, certain in content if certain)
         if names:
             # With too many to name, the nearest come first.

@@ -50,7 +50,7 @@ class Recovery:
         returning = [*skipped, *(each for each in replaced if corrects and goes_with_parent(each, analysis))]
         progress = Progress(skipped, returning)
         imports = {each: _import_of(each, analysis) for each in skipped}
-        with self._insured(progress, imports) if skipped else nullcontext():
+        with self._with_imports_file(progress, imports) if skipped else nullcontext():
             yield progress if returning else None
 
     def remind(self, plan: Plan | None) -> None:
@@ -83,7 +83,7 @@ class Recovery:
         return [each for each in analysis.plan.changes if each.address in addresses and not each.deposed]
 
     @contextmanager
-    def _insured(self, progress: Progress, imports: dict[Change, Import]) -> Iterator[None]:
+    def _with_imports_file(self, progress: Progress, imports: dict[Change, Import]) -> Iterator[None]:
         """The blocks are on disk before the first delete, in case trueplan is killed."""
         earlier = self._storage.planned_from()
         with held_path(self._folders) as path:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from trueplan.analysis.edited import edited_attributes
 from trueplan.analysis.observed_calls import is_complete, rehearsed_of
-from trueplan.analysis.predicted_calls import edited_attributes
 from trueplan.arm.ids import fold, parse
 from trueplan.catalog.requests import requests_of
 from trueplan.hooks.rule import Rule

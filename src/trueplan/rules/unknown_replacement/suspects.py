@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from trueplan.analysis.deferred_reads import DeferredReads
-from trueplan.analysis.replace_paths import forcing_paths, stays
+from trueplan.analysis.replace_paths import forcing_paths, keeps_value
 from trueplan.analysis.spelling import comparison_key
 from trueplan.arm.ids import fold, normal_location
 from trueplan.catalog.spelling import holds_group_name, holds_id
@@ -47,7 +47,7 @@ def is_fixed(change: Change, path: Path) -> bool:
 
 
 def _keeps(change: Change, path: Path, value: Any) -> Verdict:
-    return stays(*(_normalised(change.type, path, each) for each in (get(change.before, path), value)))
+    return keeps_value(*(_normalised(change.type, path, each) for each in (get(change.before, path), value)))
 
 
 def _normalised(resource_type: str, path: Path, value: Any) -> Any:

@@ -3,21 +3,19 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from trueplan.analysis.edited import edited_attributes
 from trueplan.analysis.new_id import new_id
 from trueplan.arm.ids import ResourceId, fold, id_parts, parse
 from trueplan.catalog.requests import Requests, Sends, requests_of
 from trueplan.model.api_call import ApiCall
 from trueplan.model.change import Action, Change
-from trueplan.model.comparison import differs
 from trueplan.model.context import Context, NotCheckedError
 from trueplan.model.plan import Plan
 from trueplan.model.provider import is_true
-from trueplan.model.values import Values, has_unknown
+from trueplan.model.values import Values
 
-# Settings of the provider's own, which Azure never sees.
-_PROVIDER_SIDE = frozenset({"timeouts", "temporary_name_for_rotation"})
 _STORAGE_URL = re.compile(r"https://([a-z0-9]+)\.(?:[^./]+\.)?(?:blob|dfs|file|queue|table)\.")
 _ACCOUNT_TYPE = "microsoft.storage/storageaccounts"
 
@@ -154,20 +152,3 @@ def _update_sends(change: Change, known: Requests) -> Sends:
     edited = edited_attributes(before, after)
     certain = edited if known.update is Sends.WRITE else edited & known.when
     return Sends.WRITE if certain else Sends.MAYBE_WRITE
-
-
-def edited_attributes(before: Values, after: Values) -> set[str]:
-    """The attributes that change however the unknown parts turn out."""
-    before, after = _for_azure(before), _for_azure(after)
-    # A plan lists a set in one fixed order, unless it has unknown elements.
-    return {
-        name
-        for name in before | after
-        if differs(before.get(name), after.get(name), None if has_unknown(after.get(name)) else ()) is True
-    }
-
-
-def _for_azure(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _for_azure(part) for name, part in value.items() if name not in _PROVIDER_SIDE}
-    return list(map(_for_azure, value)) if isinstance(value, list) else value

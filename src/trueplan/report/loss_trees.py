@@ -1,4 +1,4 @@
-"""Draws a lost family as a tree."""
+"""Draws the resources that one delete takes as a tree."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -13,7 +13,7 @@ _MOST_LINES = 30
 _MOST_TREES = 3
 
 
-class Families:
+class LossTrees:
     """The lost resources of one plan, by the resource whose deletion takes them. Each is drawn once."""
 
     def __init__(self, findings: list[Finding]) -> None:
@@ -23,15 +23,15 @@ class Families:
                 self._undrawn.setdefault(finding.detail.root, {})[finding.address] = finding.detail.parent
 
     def draw(self, findings: list[Finding]) -> list[str]:
-        """The first few families of these findings, as far as they were not drawn before."""
+        """The first few trees of these findings, as far as they were not drawn before."""
         roots = dict.fromkeys(each.detail.root for each in findings if isinstance(each.detail, LostWith))
-        families = [(root, parents) for root in roots if (parents := self._undrawn.pop(root, None))]
+        trees = [(root, parents) for root in roots if (parents := self._undrawn.pop(root, None))]
         lines = []
-        for root, parents in families[:_MOST_TREES]:
+        for root, parents in trees[:_MOST_TREES]:
             tree = _tree(root, parents)
             lines += [*islice(tree, _MOST_LINES), *("..." for _ in islice(tree, 1))]
-        if len(families) > _MOST_TREES:
-            lines.append(f"... and {len(families) - _MOST_TREES} more like these")
+        if len(trees) > _MOST_TREES:
+            lines.append(f"... and {len(trees) - _MOST_TREES} more like these")
         return lines
 
 

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from trueplan.hcl.syntax import parse
-from trueplan.source_edits.lifecycle import AddEntry, listed
+from trueplan.source_edits.lifecycle import AddEntry, lifecycle_argument
 
 ADD = AddEntry("replace_triggered_by", "p.q.id")
 
@@ -86,7 +86,7 @@ def test_any_list_keeps_its_entries_and_comments(gaps, tail, comma):
     before = block(f"{{\n  lifecycle {{\n    replace_triggered_by = {text}\n  }}\n}}")
     after = ADD(before, b"\n")
     body = parse(after)
-    entries = [item.text for item in listed(body.blocks[0], "replace_triggered_by").value.items]
+    entries = [item.text for item in lifecycle_argument(body.blocks[0], "replace_triggered_by").value.items]
     assert body.error_line is None
     assert entries == [*(f"r.n{number}" for number in range(len(gaps))), "p.q.id"]
     remaining = iter(after)

@@ -1,4 +1,4 @@
-"""Small families in HCL, and what a wrapped run says about them."""
+"""Parents with their children in HCL, and what a wrapped run says about them."""
 
 import json
 import re

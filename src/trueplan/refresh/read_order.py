@@ -12,7 +12,7 @@ LEAST_IN_COLLECTION = 20
 LEAST_FROM_LISTINGS = 100
 
 
-class Schedule(NamedTuple):
+class ReadOrder(NamedTuple):
     """The reads of one provider block."""
 
     collections: list[list[Stored]]  # The largest comes first.
@@ -20,7 +20,7 @@ class Schedule(NamedTuple):
     singles: list[Stored]
 
 
-def schedule_for(resources: Iterable[Stored]) -> Schedule:
+def read_order(resources: Iterable[Stored]) -> ReadOrder:
     resources = list(resources)
     by_path = defaultdict(list)
     for each in resources:
@@ -29,4 +29,4 @@ def schedule_for(resources: Iterable[Stored]) -> Schedule:
     collections = sorted(large, key=len, reverse=True) if sum(map(len, large)) >= LEAST_FROM_LISTINGS else []
     listed = {each.key for members in collections for each in members}
     singles = [each for each in resources if each.key not in listed]
-    return Schedule(collections, sorted(singles, key=lambda each: -each.depth))
+    return ReadOrder(collections, sorted(singles, key=lambda each: -each.depth))

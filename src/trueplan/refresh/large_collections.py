@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 from trueplan.model.context import NotCheckedError
 from trueplan.protocol.pool import Provider
 from trueplan.refresh.options import RefreshOptions
-from trueplan.refresh.stored import Answer, Key, Stored
+from trueplan.refresh.stored import EarlyRead, Key, Stored
 
 if TYPE_CHECKING:
     from trueplan.refresh.listing_provider import ListingProvider
 
 
-class Listings:
+class LargeCollections:
     """Starts a `ListingProvider` for the first collection, and ends it after the last."""
 
     def __init__(
@@ -27,7 +27,7 @@ class Listings:
         self._provider: ListingProvider | None = None
         self._failure: Exception | None = None
 
-    def read(self, members: list[Stored]) -> dict[Key, Answer]:
+    def read(self, members: list[Stored]) -> dict[Key, EarlyRead]:
         """Raises NotCheckedError."""
         # The server and the sign-in take half a second to load, which only a large collection pays.
         from trueplan.refresh.collection import read_collection
