@@ -38,6 +38,38 @@ resource "azurerm_role_assignment" "reader" {{
   principal_id         = "{PRINCIPAL}"
 }}
 """
+PARENTS = """
+resource "azurerm_virtual_network" "net" {
+  name                = "net"
+  resource_group_name = "rg"
+  location            = "westeurope"
+  address_space       = ["10.0.0.0/16"]
+  tags                = { edit = "%s" }
+}
+resource "azurerm_storage_account" "data" {
+  name                     = "data"
+  resource_group_name      = "rg"
+  location                 = "westeurope"
+  account_tier             = "Standard"
+  account_replication_type = "LRS"
+}
+"""
+CHILDREN = """
+resource "azurerm_subnet" "app" {
+  name                 = "app"
+  resource_group_name  = "rg"
+  virtual_network_name = azurerm_virtual_network.net.name
+  address_prefixes     = ["10.0.1.0/24"]
+}
+""" + "".join(
+    f"""
+resource "azurerm_storage_{kind}" "jobs" {{
+  name                 = "jobs"
+  storage_account_name = azurerm_storage_account.data.name
+  {"quota = 1" if kind == "share" else ""}
+}}"""
+    for kind in ("container", "queue", "share", "table")
+)
 
 
 def identity(label, name, more=""):
@@ -99,6 +131,24 @@ def test_the_printed_command_imports_what_exists_in_modules_too(workspace, sandb
     assert from_above(*command).returncode == 0
     assert "Nothing to fix" in from_above(*command).stderr
     assert "3 imported, 1 added, 0 changed, 0 destroyed" in ws.trueplan(*APPLY).text
+
+
+def test_children_are_found_in_a_parent_that_is_edited_too_and_in_a_data_plane(workspace, sandbox, tmp_path):
+    sandbox.seed_group("rg")
+    ws = workspace(PARENTS % "a" + CHILDREN, rehearsal=True)
+    ws.stock(*APPLY)
+    children = {".".join(each) for each in re.findall(r'resource "(\w+)" "(\w+)"', CHILDREN)}
+    ws.stock("state", "rm", *children)
+    ws.write(PARENTS % "b" + CHILDREN)
+    assert ws.stock(*APPLY, code=1).text.count("needs to be imported") == len(children)
+    ws.write(PARENTS % "c" + CHILDREN)
+
+    ws.trueplan(*APPLY, env={"TRUEPLAN_REPORT": str(tmp_path / "report.json")}, code=1)
+
+    found = findings(tmp_path / "report.json")
+    assert {address: each["severity"] for address, each in found.items()} == dict.fromkeys(children, "error")
+    ws.trueplan("fix", "--write")
+    assert f"{len(children)} imported, 0 added" in ws.trueplan(*APPLY).text
 
 
 def test_duplicates_within_the_configuration_and_their_remedies(workspace, sandbox, tmp_path):

@@ -90,6 +90,29 @@ def test_a_sensitive_name_reaches_no_field_even_if_it_is_another_resources():
     assert finding.detail is None
 
 
+@pytest.mark.parametrize(
+    ("account_action", "others", "expected"),
+    [
+        (Action.UPDATE, [], ["error"]),
+        (Action.REPLACE, [], []),
+        (
+            Action.NO_OP,
+            [planned("storage_queue", Action.DELETE, {"id": "other", "name": "jobs"}, label="old")],
+            [],
+        ),
+    ],
+)
+def test_resource_manager_stands_in_for_a_storage_data_plane(account_action, others, expected):
+    stored = {"id": f"{GROUP}/providers/Microsoft.Storage/storageAccounts/data"}
+    account = planned("storage_account", account_action, stored, stored)
+    looked = saw(
+        sent("GET", "/jobs", host="data.queue.core.windows.net", status=404), planned={"name": "jobs"}
+    )
+    azure = Listing(Answer(({"name": "jobs"},)))
+
+    assert severities({created("storage_queue"): looked}, account, *others, azure=azure) == expected
+
+
 @pytest.mark.parametrize(("refreshed", "expected"), [(True, ["error"]), (False, ["warning"])])
 def test_the_state_stands_in_for_a_data_plane(refreshed, expected):
     url = "https://vault.vault.azure.net/secrets/a"

@@ -10,6 +10,7 @@ from trueplan.rules.already_exists.demands import import_demands
 from trueplan.rules.already_exists.duplicate import imported_once
 from trueplan.rules.already_exists.fix import Imports
 from trueplan.rules.already_exists.role_assignments import RoleAssignments
+from trueplan.rules.already_exists.storage import in_storage_accounts
 from trueplan.rules.already_exists.wording import finding_for
 from trueplan.source_edits.resources import Resources
 
@@ -35,8 +36,12 @@ class AlreadyExists(Rule):
     def review(self, plan: Plan, context: ReviewContext) -> Iterator[Finding]:
         created = [each for each in plan.changes if each.action in (Action.CREATE, Action.REPLACE)]
         found = {each.change: each for each in import_demands(created, plan, context)}
-        assignments = RoleAssignments([each for each in created if each not in found], plan, context)
-        for duplicate in imported_once([*found.values(), *assignments.duplicates()]):
+        others = [each for each in created if each not in found]
+        stored, assignments = (
+            in_storage_accounts(others, plan, context),
+            RoleAssignments(others, plan, context),
+        )
+        for duplicate in imported_once([*found.values(), *stored, *assignments.duplicates()]):
             yield finding_for(self.name, duplicate, plan, context)
         yield from assignments.unchecked(self.name)
 

@@ -1,0 +1,67 @@
+"""Existing containers, queues, shares and tables that the provider looks for in a data plane.
+
+The twin reads no data plane, so there the provider finds nothing. But Resource Manager has them too.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+
+from trueplan.analysis.observed_calls import rehearsed_of
+from trueplan.arm.ids import fold
+from trueplan.model.api_call import ApiCall
+from trueplan.model.change import Action, Change
+from trueplan.model.context import Context, Read
+from trueplan.model.plan import Plan
+from trueplan.model.values import get
+from trueplan.rules.already_exists.duplicate import Duplicate
+
+_COLLECTIONS = {
+    "azurerm_storage_container": "blobServices/default/containers",
+    "azurerm_storage_queue": "queueServices/default/queues",
+    "azurerm_storage_share": "fileServices/default/shares",
+    "azurerm_storage_table": "tableServices/default/tables",
+}
+_API_VERSION = "2023-05-01"
+_ACCOUNT = re.compile(r"/subscriptions/.+/providers/microsoft\.storage/storageaccounts/(\w+)")
+
+
+def in_storage_accounts(created: list[Change], plan: Plan, context: Context) -> Iterator[Duplicate]:
+    checks = {each: call for each in created if each.type in _COLLECTIONS if (call := _check(each, context))}
+    if not checks or not context.azure:
+        return
+    accounts = _lasting_accounts(plan, context)
+    deleted = {fold(str(get(each.before, ("name",)))) for each in plan.changes if each.deletes}
+    reads = {}
+    for change, call in checks.items():
+        name = str(get(rehearsed_of(change, context).planned, ("name",)))
+        if (account := accounts.get(call.host.partition(".")[0])) and fold(name) not in deleted:
+            path = f"{account}/{_COLLECTIONS[change.type]}/{name}"
+            reads[change] = Read(context.provider_for(plan, change), path, _API_VERSION, False)
+    answers = context.azure.read(list(reads.values()))
+    unrehearsed = {each.block for each in plan.changes if each.is_pending and not each.is_azurerm}
+    for change, read in reads.items():
+        if any(not get(each, ("properties", "deleted")) for each in answers[read].objects):
+            is_sure = unrehearsed.isdisjoint(change.depends_on)
+            doubt = "" if is_sure else "it depends on a change that was not rehearsed"
+            yield Duplicate(change, f"https://{checks[change].host}{checks[change].path}", doubt=doubt)
+
+
+def _check(change: Change, context: Context) -> ApiCall | None:
+    """The request with which the provider looked for the object. Its address is the ID to import."""
+    calls = (each for each in rehearsed_of(change, context).calls if not each.in_destroy)
+    reads = takewhile(lambda each: not each.is_write, calls)
+    return next((each for each in reads if each.host and each.status == 404), None)
+
+
+def _lasting_accounts(plan: Plan, context: Context) -> dict[str, str]:
+    """By name, the IDs of the accounts that the plan knows and neither creates nor deletes."""
+    paths, passing = [each.id for each in plan.changes], [each.id for each in plan.changes if each.deletes]
+    for change in plan.changes:
+        rehearsed = rehearsed_of(change, context)
+        paths += [call.path for call in rehearsed.calls]
+        if change.action is Action.CREATE and not rehearsed.error:
+            passing.append(str(get(rehearsed.state, ("id",))))
+    scopes = tuple(f"{fold(each)}/" for each in passing if each)
+    found = filter(None, (_ACCOUNT.match(fold(path)) for path in paths))
+    return {each[1]: each[0] for each in found if not f"{each[0]}/".startswith(scopes)}
