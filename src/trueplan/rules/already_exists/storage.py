@@ -5,7 +5,7 @@ The twin reads no data plane, so there the provider finds nothing. But Resource 
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from trueplan.analysis.observed_calls import rehearsed_of
 from trueplan.arm.ids import fold
@@ -23,6 +23,7 @@ _COLLECTIONS = {
     "azurerm_storage_table": "tableServices/default/tables",
 }
 _API_VERSION = "2023-05-01"
+_MOST_READS = 50  # All rules share a limit.
 _ACCOUNT = re.compile(r"/subscriptions/.+/providers/microsoft\.storage/storageaccounts/(\w+)")
 
 
@@ -33,7 +34,7 @@ def in_storage_accounts(created: list[Change], plan: Plan, context: Context) -> 
     accounts = _lasting_accounts(plan, context)
     deleted = {fold(str(get(each.before, ("name",)))) for each in plan.changes if each.deletes}
     reads = {}
-    for change, call in checks.items():
+    for change, call in islice(checks.items(), _MOST_READS):
         name = str(get(rehearsed_of(change, context).planned, ("name",)))
         if (account := accounts.get(call.host.partition(".")[0])) and fold(name) not in deleted:
             path = f"{account}/{_COLLECTIONS[change.type]}/{name}"
