@@ -14,6 +14,7 @@ def cache_root() -> Path:
     """`TRUEPLAN_CACHE_DIR`, or the platform's cache folder. It may not exist yet."""
     if chosen := os.environ.get("TRUEPLAN_CACHE_DIR"):
         return Path(chosen).absolute()
+    # A run that names its cache, or needs none, does not wait for this import.
     import platformdirs
 
     return platformdirs.user_cache_path("trueplan")

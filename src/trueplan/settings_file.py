@@ -1,6 +1,7 @@
 """Reads `.trueplan.toml` and the environment into Settings."""
 
 import codecs
+import difflib
 import os
 import posixpath
 import re
@@ -79,8 +80,6 @@ def _for_stack(settings: Settings, path: Path, start: Path) -> Settings:
 
 
 def suggest(given: str, valid: Iterable[str]) -> str:
-    import difflib
-
     names = list(valid)
     nearest = difflib.get_close_matches(given.lower(), names, n=1, cutoff=0)[0]
     return f"Did you mean {nearest!r}? Valid: {', '.join(names)}."
@@ -116,6 +115,7 @@ class _File:
         )
 
     def _parse(self) -> dict[str, Any]:
+        # Only a run with a settings file waits for this import.
         import tomllib
 
         try:

@@ -103,6 +103,7 @@ def _link_or_copy(source: str, target: str) -> None:
 
 
 async def _download(build: Build, draft: Path, prefix: Path, progress: "Progress | None") -> None:
+    # Only a download needs this extra, which is slow to load.
     import rattler
 
     downloads = prefix.with_name(".downloads")

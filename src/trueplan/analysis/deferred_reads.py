@@ -12,7 +12,7 @@ from trueplan.model.values import Path
 
 
 class DeferredReads:
-    """Answers from the plan alone. Where that omits a reference, all of a resource's dependencies count."""
+    """The deferred data sources of a plan. Where it omits a reference, all dependencies count."""
 
     def __init__(self, plan: Plan, _context: Context) -> None:
         self._plan = plan

@@ -12,7 +12,7 @@ from trueplan.catalog.types import resource_types
 
 
 class ApiVersions(NamedTuple):
-    """Either is empty if the provider's SDKs have no such call."""
+    """The API versions of a type's GET and listing. Either is empty if the provider has no such call."""
 
     get: str = ""
     list: str = ""

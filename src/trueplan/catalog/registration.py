@@ -18,7 +18,7 @@ _NONE_BY_DEFAULT_SINCE = (5, 0, 0)
 
 
 class Automatic(NamedTuple):
-    """Names in the provider's own spelling, which it compares exactly."""
+    """The namespaces that a provider registers, in its own spelling, which it compares exactly."""
 
     certain: frozenset[str]
     possible: frozenset[str]  # Includes the certain ones.

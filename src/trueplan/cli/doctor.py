@@ -111,6 +111,7 @@ def _rehearsal(settings: Settings) -> str:
     if reason := why_not_rehearsed(settings):
         return f"is off, because {reason}"
     try:
+        # Whether its libraries load is part of the answer.
         from trueplan.rehearsal.twin import Twin
 
         Twin().close()

@@ -4,6 +4,7 @@ import importlib
 import os
 import sys
 
+from trueplan import __version__
 from trueplan.errors import UserError
 
 # Each is a module of this package with `run(arguments) -> exit code`.
@@ -64,8 +65,6 @@ def _dispatch(arguments: list[str]) -> int:
 
 
 def _help() -> str:
-    from trueplan import __version__
-
     commands = "\n".join(f"  {name:<11}{summary}" for name, summary in COMMANDS.items())
     return f"""\
 trueplan {__version__}: makes Terraform plans for Azure tell the truth.

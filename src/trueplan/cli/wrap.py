@@ -1,4 +1,4 @@
-"""Every command that is not trueplan's own."""
+"""Every command that is not trueplan's own. Only those that are relayed wait for the wrapper to load."""
 
 import atexit
 import gc

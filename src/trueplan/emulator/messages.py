@@ -54,6 +54,8 @@ def mark_invented() -> None:
 
 @dataclass(slots=True)
 class Response:
+    """An HTTP response."""
+
     status: int = 200
     body: Any = None  # Sent as JSON, unless it is bytes.
     headers: dict[str, str] = field(default_factory=dict)

@@ -10,6 +10,8 @@ from trueplan.emulator.paths import type_of
 
 
 class Operations(msgspec.Struct, frozen=True):
+    """What the API definitions say about one type or action."""
+
     accepts: dict[str, list[int]] = {}  # By method, where clients take only some statuses for success.
     exists: list[str] = []  # Names that nobody creates or deletes: they come with their parent. Or "*".
     unmanaged: bool = False  # It cannot be created, and only groups its children.

@@ -22,7 +22,10 @@ _CLOSING = b"\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
 
 
 class Proxy:
-    """Hands each connection to an HTTP server: after CONNECT, behind TLS with a certificate for the host."""
+    """An HTTP proxy that serves every request itself.
+
+    Hands each connection to an HTTP server: after CONNECT, behind TLS with a certificate for the host.
+    """
 
     def __init__(
         self, http: Callable[[], asyncio.Protocol], tls_for: Callable[[str], ssl.SSLContext], password: str

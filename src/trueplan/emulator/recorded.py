@@ -29,6 +29,8 @@ _CAPITALS = ("us", "uk", "uae", "euap")
 
 
 class Recorded(msgspec.Struct, frozen=True):
+    """What Azure's recorded answers show about one type."""
+
     # Values for what a write leaves out. A key ending in `[]` holds those for each item of a list, and one
     # ending in `?` those for an object that is not added if it is missing. `_placeholder` explains `<...>`.
     fills: Json = {}

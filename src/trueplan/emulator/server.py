@@ -25,10 +25,7 @@ _PROXIED_HOST = "management.azure.invalid"
 
 
 class Server:
-    """Holds its ports from the moment it is made, and serves from `start` until `close`.
-
-    With a password, the proxy is the only way in, and `address` is a name that only the proxy knows.
-    """
+    """The emulator's HTTP server. It holds its ports once it is made, and serves from `start` to `close`."""
 
     def __init__(self, handler: Handler, port: int, password: str = "") -> None:
         self._handler = handler

@@ -15,6 +15,8 @@ _PROOFS = ("client_secret", "client_assertion")
 
 
 class SignIn:
+    """The metadata and token endpoints of one emulated cloud."""
+
     def __init__(self, cloud: Cloud) -> None:
         self._cloud = cloud
         self._url = cloud.url

@@ -11,7 +11,10 @@ from trueplan.emulator.paths import parent_of, type_of
 
 
 class Store(ABC):
-    """Handlers edit what they get in place, so a path must give the same object until it is added again."""
+    """The objects of a cloud, by path.
+
+    Handlers edit what they get in place, so a path must give the same object until it is added again.
+    """
 
     blocks = False  # Whether reads may wait for the network. If so, many threads call it at once.
 
@@ -43,7 +46,7 @@ class Store(ABC):
 
 
 class MemoryStore(Store):
-    """Safe to share between threads. No operation scans more than it returns."""
+    """A store in memory, which threads can share. No operation scans more than it returns."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

@@ -48,7 +48,7 @@ class Flag(NamedTuple):
 
 @dataclass(frozen=True)
 class Invocation:
-    """`ENGINE LEADING COMMAND WORDS`, with TF_CLI_ARGS merged into the words."""
+    """A command line, `ENGINE LEADING COMMAND WORDS`, with TF_CLI_ARGS merged into the words."""
 
     leading: tuple[str, ...]
     command: str

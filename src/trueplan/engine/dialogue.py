@@ -1,5 +1,6 @@
 """What the engine would print around a plan, had it not saved it for the review. Tools parse these words."""
 
+import getpass
 import json
 import os
 import sys
@@ -85,12 +86,7 @@ class Dialogue:
     def ask(self, query: str, description: str, *, secret: bool = False) -> str:
         explained = "".join(f"  {line}\n" for line in description.splitlines()) + "\n" if description else ""
         self._write(f"{_RESET}{_BOLD}{query}{_RESET}\n{explained}  {_BOLD}Enter a value:{_RESET} {_RESET}")
-        if secret and os.isatty(0):
-            import getpass
-
-            answer = getpass.getpass("")
-        else:
-            answer = _read_line()
+        answer = getpass.getpass("") if secret and os.isatty(0) else _read_line()
         self._write("\n")
         return answer.rstrip()
 

@@ -26,6 +26,7 @@ def hand_over(engine: Engine, arguments: list[str]) -> int:
     command = [engine.path, *arguments]
     try:
         if sys.platform == "win32":
+            # Elsewhere, `version`, `fmt` and `init` do not wait for this import.
             import subprocess
 
             signal.signal(signal.SIGINT, lambda *_: None)

@@ -93,6 +93,7 @@ def _executes_locally(workspace: RemoteWorkspace, environment: Mapping[str, str]
         raise NotCheckedError("its name is incomplete")
     if not workspace.token:
         raise NotCheckedError("no token was found in the backend, TF_TOKEN_* or the CLI configuration")
+    # Only a remote backend waits for `requests` to load.
     from trueplan.azure.deadline import Deadline
     from trueplan.azure.web import Web
 

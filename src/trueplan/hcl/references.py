@@ -16,7 +16,7 @@ _CHOOSING = ("coalesce", "try")
 
 
 class Reference(NamedTuple):
-    """Such as `local.networks[each.key].id`. An index is an expression, and a splat is None."""
+    """A reference such as `local.networks[each.key].id`. An index is an expression, and a splat is None."""
 
     steps: tuple[str | int | Expression | None, ...]
     span: Span

@@ -10,6 +10,8 @@ from trueplan.model.values import Path, Values
 
 
 class Status(StrEnum):
+    """How much of a change was rehearsed."""
+
     REHEARSED = "rehearsed"  # The provider finished, or failed for certain: the calls are all that it sends.
     PARTLY = "partly"  # The calls are the first that it sends. More may follow.
     NOT = "not"
@@ -69,6 +71,8 @@ class DeferredRead:
 
 @dataclass(frozen=True)
 class Rehearsal:
+    """The rehearsal of a whole plan."""
+
     # Every azurerm create, update, replacement and delete of the plan.
     changes: Mapping[Change, RehearsedChange] = field(default_factory=dict)
     # By address. One that is missing could not be read.

@@ -18,6 +18,8 @@ class BlockEdit:
 
 @dataclass(frozen=True)
 class SetChange:
+    """The edits to one set of named blocks in a resource."""
+
     address: str
     block: str  # Such as `request_routing_rule`.
     edits: tuple[BlockEdit, ...] = ()

@@ -13,6 +13,8 @@ _VALUES: Final = msgspec.json.Decoder(float_hook=float)
 
 
 class Diff(Struct, gc=False):
+    """The `change` of a resource change."""
+
     actions: tuple[str, ...]
     before: Raw = _NULL
     after: Raw = _NULL
@@ -24,6 +26,8 @@ class Diff(Struct, gc=False):
 
 
 class Resource(Struct, gc=False):
+    """The fields that a resource has both in the state and among the changes."""
+
     address: str
     type: str
     mode: str = "managed"
@@ -35,6 +39,8 @@ class Resource(Struct, gc=False):
 
 
 class ResourceChange(Resource, kw_only=True):
+    """An entry of `resource_changes` or `resource_drift`."""
+
     change: Diff
     previous_address: str | None = None
     deposed: str | None = None
@@ -42,6 +48,8 @@ class ResourceChange(Resource, kw_only=True):
 
 
 class StoredResource(Resource):
+    """A resource instance in the prior state."""
+
     values: Raw = _NULL
     sensitive_values: Raw = _NULL
     depends_on: tuple[str, ...] | None = None
@@ -49,15 +57,21 @@ class StoredResource(Resource):
 
 
 class StoredModule(Struct):
+    """A module instance in the prior state."""
+
     resources: list[StoredResource] | None = None
     child_modules: "list[StoredModule] | None" = None
 
 
 class StoredValues(Struct):
+    """The `values` of the prior state."""
+
     root_module: StoredModule | None = None
 
 
 class State(Struct):
+    """The `prior_state`."""
+
     values: StoredValues | None = None
 
 
@@ -72,21 +86,29 @@ class Declaration(Struct, gc=False):
 
 
 class DeclaredResource(Declaration, gc=False):
+    """A `resource` or `data` block."""
+
     address: str = ""
     provider_config_key: str = ""
 
 
 class ModuleCall(Declaration):
+    """A `module` block."""
+
     module: "DeclaredModule | None" = None
 
 
 class DeclaredModule(Struct):
+    """The blocks of one module."""
+
     resources: list[DeclaredResource] | None = None
     module_calls: dict[str, ModuleCall] | None = None
     outputs: dict[str, Declaration] | None = None
 
 
 class DeclaredProvider(Struct):
+    """A `provider` block."""
+
     name: str = ""
     full_name: str = ""
     module_address: str = ""
@@ -94,19 +116,27 @@ class DeclaredProvider(Struct):
 
 
 class Configuration(Struct):
+    """The `configuration`."""
+
     provider_config: dict[str, DeclaredProvider] | None = None
     root_module: DeclaredModule | None = None
 
 
 class Variable(Struct):
+    """An input variable of the root module."""
+
     value: Raw = _NULL
 
 
 class CheckedObject(Struct):
+    """What a condition belongs to."""
+
     kind: str = ""
 
 
 class Check(Struct):
+    """An entry of `checks`."""
+
     address: CheckedObject | None = None
     status: str = ""
 
@@ -117,6 +147,8 @@ class Check(Struct):
 
 
 class Document(Struct):
+    """The whole output."""
+
     format_version: str = ""
     terraform_version: str = ""
     errored: bool | None = None

@@ -35,6 +35,7 @@ def plan_in(data: bytes, path: str, directory: Path | None) -> Plan:
     name = display_name(path)
     if not needs_engine(io.BytesIO(data)):
         return read_plan(data, name)
+    # Only a binary plan waits for the code that runs the engine to load.
     from trueplan.planfile.binary import show_json
     from trueplan.planfile.stored_order import with_stored_order
 

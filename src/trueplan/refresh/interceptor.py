@@ -25,7 +25,7 @@ _WAITING_SECONDS = 2
 
 
 class BatchedRefresh(Interceptor):
-    """For the run of a `plan`, in which nothing is written. It is the last link before the provider."""
+    """The interceptor of a plan's reads, in a run that writes nothing. It is the last link."""
 
     methods = frozenset({methods.READ, methods.STOP})
 

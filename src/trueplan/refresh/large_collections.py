@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class LargeCollections:
-    """Starts a `ListingProvider` for the first collection, and ends it after the last."""
+    """The collections that are read from listings. Their provider runs from the first to the last."""
 
     def __init__(
         self, real: Provider, count: int, options: RefreshOptions, turns: threading.Semaphore

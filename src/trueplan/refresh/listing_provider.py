@@ -19,7 +19,7 @@ from trueplan.rehearsal.upstream import signed_in
 
 
 class ListingProvider:
-    """It stands beside one real provider configuration, and is as isolated as the provider of a rehearsal.
+    """A second provider for one real configuration, as isolated as the provider of a rehearsal.
 
     `source` is Azure as that configuration sees it. Each of its reads takes one of the `turns`.
     """

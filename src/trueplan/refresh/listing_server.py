@@ -35,7 +35,7 @@ class Expected:
 
 
 class ListingServer:
-    """Reached only as a proxy on loopback, with a password.
+    """A server of listed items. It is reached only as a proxy on loopback, with a password.
 
     Any other GET of Resource Manager, such as that of a role definition, is sent to Azure once.
     """

@@ -37,7 +37,10 @@ class _Job:
 
 
 class ReadAhead:
-    """If the engine asks before a job has begun, it reads a single itself, or starts a collection."""
+    """The queue of early reads, and the threads that make them.
+
+    If the engine asks before a job has begun, it reads a single itself, or starts a collection.
+    """
 
     def __init__(self, stored: Mapping[Key, Stored], options: RefreshOptions) -> None:
         self._options = options

@@ -13,6 +13,8 @@ _MOST_REPEATS = 30
 
 @dataclass(eq=False)
 class CallLog:
+    """The requests of the provider's calls about one resource."""
+
     account: Account
     # The names and the parts of IDs and addresses in the resource's values, in lower case.
     words: frozenset[str] = field(default=frozenset(), repr=False)

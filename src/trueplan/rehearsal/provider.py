@@ -47,7 +47,7 @@ class _Running:
 
 
 class TwinProvider:
-    """Many threads call it at once.
+    """The provider process of a rehearsal. Many threads call it at once.
 
     A call keeps the clients that the provider had when the call began. So when a call waits, the process is
     configured again with another client ID, and the next starts. That takes 10 ms, tells the twin exactly

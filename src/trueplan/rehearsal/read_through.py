@@ -23,7 +23,10 @@ Answer = tuple[Response, Answered]
 
 
 class ReadThrough:
-    """`ask` reads from Azure, and may raise NotCheckedError. `imitate` is the emulator over the overlay."""
+    """The twin's Resource Manager.
+
+    `ask` reads from Azure, and may raise NotCheckedError. `imitate` is the emulator over the overlay.
+    """
 
     def __init__(
         self, cloud: Cloud, overlay: Overlay, ask: Ask, imitate: Callable[[Request], Response]

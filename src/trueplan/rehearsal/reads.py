@@ -16,7 +16,10 @@ _T = TypeVar("_T")
 
 
 class Reads:
-    """Used on the server's loop only. Once a read has run out of time, no other is started."""
+    """The replies of the sources, each asked for once.
+
+    Used on the server's loop only. Once a read has run out of time, no other is started.
+    """
 
     def __init__(self) -> None:
         self.waiting = 0  # How many requests wait for a source.

@@ -29,7 +29,7 @@ class Job:
 
 
 class Schedule:
-    """Steps are added in an order that the engine could take. One thread adds them."""
+    """A queue of steps. One thread adds them, in an order that the engine could take."""
 
     def __init__(self, run: Callable[[Step], StepResult]) -> None:
         self.jobs: dict[Step, Job] = {}

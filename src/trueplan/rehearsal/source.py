@@ -8,6 +8,8 @@ from trueplan.azure.listing import MAX_PAGES
 
 
 class Reply(NamedTuple):
+    """Azure's answer to a read."""
+
     status: int  # A success, or 404.
     content: bytes  # A listing has all of its pages in one.
 

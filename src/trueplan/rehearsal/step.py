@@ -23,6 +23,8 @@ _IMPORT_DEMAND = re.compile(
 
 @dataclass(frozen=True, eq=False)
 class Step:
+    """One create, update or delete, as the request that applies it."""
+
     provider: Provider
     request: ApplyRequest = field(repr=False)
 
@@ -82,6 +84,8 @@ class Step:
 
 @dataclass(frozen=True)
 class StepResult:
+    """What the rehearsal of a step gave."""
+
     step: Step
     calls: tuple[ApiCall, ...] = ()
     # Why the calls may not be all, if there is no error to say so.

@@ -28,7 +28,7 @@ _NEVER = 24 * 3600
 
 
 class Twin(Gateway):
-    """It is reached only as a proxy, with a password, and never passes a connection on.
+    """The twin's gateway. It is reached only as a proxy, with a password, and passes no connection on.
 
     Requests name no resource address. So each provider call that runs beside another signs in with a client
     ID of its own, and its token says whose log a request belongs in.

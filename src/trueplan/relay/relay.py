@@ -13,6 +13,8 @@ from trueplan.protocol.process import Launch, ProviderProcess
 
 if TYPE_CHECKING:
     from trueplan.protocol.interceptor import Interceptor
+
+    # The protocol loads while the engine and the provider start.
     from trueplan.relay.engines import Engines
 
 
@@ -38,6 +40,7 @@ class Relay:
         return {self._launch.installed.locked.source: entry}
 
     def serve(self, interceptors: "Iterable[Interceptor]") -> None:
+        # The protocol loads while the engine and the provider start.
         from trueplan.relay.engines import Engines
 
         self._engines = Engines(self._listener, self._launch, self._started, interceptors)

@@ -21,7 +21,10 @@ class TypeSchemas(Message):
 
 
 class ShortSchema(Interceptor):
-    """Decoding all types is most of a short run's work. The engine fails if it needs one that is missing."""
+    """The interceptor that shortens the schema to some types.
+
+    Decoding all types is most of a short run's work. The engine fails if it needs one that is missing.
+    """
 
     methods = frozenset({methods.SCHEMA})
 

@@ -19,6 +19,8 @@ _RUN_NAME = re.compile(r"trueplan (\w+)(?: in (.+?))?( \(report-only\))?", re.DO
 
 
 class JsonReport(NamedTuple):
+    """The content of a JSON report."""
+
     results: list[Result]
     is_from_run: bool  # False for the output of `check`.
 

@@ -52,6 +52,8 @@ class Run:
 
 @dataclass(frozen=True)
 class Stack:
+    """A root module, and the state that it is planned against."""
+
     folder: str = ""  # As `stacks.stack_name` gives it. Empty if it is not known.
     workspace: str = ""  # Empty for the default one, and for a plan file, which does not say.
     state: str = ""  # Tells apart the states that one folder is planned against.

@@ -11,6 +11,8 @@ HEADINGS = ("Stack", "Result", "Add", "Change", "Destroy", "Findings")
 
 
 class Row(NamedTuple):
+    """A result, and its label in the table."""
+
     label: str
     result: Result
 

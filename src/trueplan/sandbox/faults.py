@@ -11,6 +11,8 @@ from trueplan.emulator.messages import ArmError, Request, Response
 
 @dataclass
 class Fault:
+    """An error or a delay for the requests that match."""
+
     method: str  # Or "*".
     path: str  # A regular expression, searched for in any letter case.
     status: int | None = None  # None: handle the request as usual, after the delay.

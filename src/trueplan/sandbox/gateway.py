@@ -17,6 +17,8 @@ _LOG_LENGTH = 200_000
 
 
 class SandboxGateway(Gateway):
+    """The gateway of one sandbox."""
+
     def __init__(self, port: int, public_names: bool = False) -> None:
         self.store = MemoryStore()
         super().__init__(self.store, port, url=PUBLIC_URL if public_names else "")

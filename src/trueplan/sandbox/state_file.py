@@ -16,11 +16,15 @@ _VERSION = 1
 
 
 class SavedNamespaces(msgspec.Struct):
+    """The registration states of a cloud's namespaces and features."""
+
     states: list[tuple[str, str, str]]
     features: list[tuple[str, str, str, str]]
 
 
 class SavedCloud(msgspec.Struct, kw_only=True):
+    """The content of the file."""
+
     format: str = _FORMAT
     version: int = _VERSION
     url: str
@@ -30,7 +34,10 @@ class SavedCloud(msgspec.Struct, kw_only=True):
 
 
 class StateFile:
-    """Locked until `close`, and replaced whole at each save. A file that cannot be read is left as it is."""
+    """The file of `trueplan sandbox --state`.
+
+    Locked until `close`, and replaced whole at each save. A file that cannot be read is left as it is.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = Path(os.path.realpath(path))

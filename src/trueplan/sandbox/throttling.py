@@ -11,6 +11,8 @@ from trueplan.emulator.messages import ArmError, Request, Response
 
 @dataclass
 class Throttle:
+    """Token buckets of one size and refill rate."""
+
     size: int
     per_second: float
     clock: Callable[[], float] = time.monotonic

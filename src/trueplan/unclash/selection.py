@@ -29,7 +29,7 @@ class Choice:
 
 
 class Selector:
-    """Serves all workspaces of one root module."""
+    """The choice of registrations to release, for all workspaces of one root module."""
 
     def __init__(self, directory: Path, choice: Choice, *, tofu: bool) -> None:
         self.configuration = Configuration(directory, tofu=tofu)

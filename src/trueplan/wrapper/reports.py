@@ -50,7 +50,10 @@ def summary_file() -> Path | None:
 
 
 class Report:
-    """Creating one replaces an earlier run's file, which a run that is killed would otherwise leave."""
+    """The report of one wrapped command.
+
+    Creating one replaces an earlier run's file, which a run that is killed would otherwise leave.
+    """
 
     def __init__(self, invocation: Invocation, *, report_only: bool = False) -> None:
         self.name = f"trueplan {invocation.command}{_place(invocation.directory)}"

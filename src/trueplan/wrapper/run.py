@@ -25,6 +25,7 @@ def run_wrapped(engine: Engine, arguments: list[str], *, lists_requests: bool = 
             f"`trueplan {invocation.command}` needs Linux or macOS.",
             "Use WSL, or run the engine itself and review its plan with `trueplan check`.",
         )
+    # Windows cannot load these, and a command that is handed over need not wait for them.
     from trueplan.engine.supervisor import Interrupted, Supervisor
     from trueplan.engine.variables import with_lasting_files
     from trueplan.wrapper.commands import run_command

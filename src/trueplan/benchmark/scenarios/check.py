@@ -12,6 +12,8 @@ from trueplan.benchmark.scenario import Scenario, trueplan_command
 
 
 class Check(Scenario):
+    """`trueplan check` on a plan of `size` resources."""
+
     columns = ("Scenario", "Runs", "Resources", "Plan file", "Wall time", "CPU time", "Peak memory")
 
     def measure(self, engine: toolchain.Build, scratch: Path) -> Iterator[list[str]]:

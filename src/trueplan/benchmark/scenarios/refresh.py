@@ -27,6 +27,8 @@ class _Run(NamedTuple):
 
 @dataclass(frozen=True)
 class Refresh(Scenario):
+    """A plan without changes, with batched refresh and on the stock engine."""
+
     stack: Callable[[int], Stack] = collections_stack
     like_azure: bool = True
 

@@ -28,6 +28,8 @@ resource "{_TYPE}" "this" {{
 
 
 class Unclash(Scenario):
+    """`trueplan unclash` on `size` workspaces."""
+
     columns = ("Scenario", "Runs", "Workspaces", "To release in each", "Wall time", "CPU time")
 
     def measure(self, engine: toolchain.Build, scratch: Path) -> Iterator[list[str]]:

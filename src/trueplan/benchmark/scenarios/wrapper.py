@@ -18,6 +18,8 @@ _REHEARSED = "rehearsed the 1 change"
 
 @dataclass(frozen=True)
 class Wrapped(Scenario):
+    """One command, through trueplan and on the stock engine."""
+
     arguments: tuple[str, ...] = PLAN
     aliases: int = 1
     latency: float = 0

@@ -9,6 +9,8 @@ from trueplan.model.change import Change
 
 @dataclass(frozen=True)
 class Duplicate:
+    """A create of an object that exists, or that the plan creates twice."""
+
     change: Change
     id: str = ""  # Of the existing object. It may hold a sensitive name.
     # The resource of the plan that has the object or creates it too. It is `change` itself if a replacement

@@ -15,6 +15,8 @@ _CAUTIONS = (
 
 
 class Imports:
+    """The fixer of findings about objects that can be imported."""
+
     def __init__(self, resources: Resources, *, uncertain: bool) -> None:
         self._root = resources.configuration.root
         self._uncertain = uncertain

@@ -49,6 +49,8 @@ class _Grant(NamedTuple):
 
 
 class RoleAssignments:
+    """A plan's new role assignments, and those that they may repeat."""
+
     def __init__(self, created: list[Change], plan: Plan, context: Context) -> None:
         self._plan = plan
         self._context = context

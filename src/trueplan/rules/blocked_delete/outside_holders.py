@@ -38,7 +38,7 @@ class _Query(NamedTuple):
 
 
 class OutsideHolders:
-    """Reads Azure for each of `parents`. `holds` is what the state shows, by the parent's address."""
+    """The holders that Azure names for `parents`. `holds` is what the state shows, by parent's address."""
 
     def __init__(
         self,

@@ -28,11 +28,15 @@ _VERBS = {
 
 
 class SideEffect(NamedTuple):
+    """Something that a change does besides what the plan shows."""
+
     what: str  # Completes "The provider will ...". It may hold a sensitive name.
     is_alarming: bool = True
 
 
 class SideEffects:
+    """The side effects in the rehearsed requests of one plan."""
+
     def __init__(self, plan: Plan, context: Context) -> None:
         self._context = context
         self._stored = {fold(change.id) for change in plan.changes}

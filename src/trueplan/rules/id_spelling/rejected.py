@@ -39,7 +39,10 @@ _ATTEMPTS = 4
 
 
 class RejectedIds(Interceptor):
-    """Only adds to an error's text. Accepting the ID would leave a configuration that stock cannot plan."""
+    """The interceptor that adds the accepted spelling to an error.
+
+    Only adds to an error's text. Accepting the ID would leave a configuration that stock cannot plan.
+    """
 
     methods = frozenset({*_MESSAGES, methods.IMPORT})
 

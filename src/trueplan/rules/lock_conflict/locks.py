@@ -15,6 +15,8 @@ _LEVELS = {"cannotdelete": "CanNotDelete", "readonly": "ReadOnly"}
 
 @dataclass(frozen=True, slots=True)
 class Lock:
+    """A management lock."""
+
     scope: ResourceId
     name: str
     level: str  # Empty if it is neither CanNotDelete nor ReadOnly, or is not known.

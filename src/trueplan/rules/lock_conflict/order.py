@@ -7,6 +7,8 @@ from trueplan.rules.lock_conflict.predicted_calls import ChangeCall
 
 
 class Presence(Enum):
+    """Whether a lock is in place when a request is sent. In a RACE, either may come first."""
+
     PRESENT = auto()
     ABSENT = auto()
     RACE = auto()

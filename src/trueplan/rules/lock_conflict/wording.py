@@ -14,6 +14,8 @@ _NAMING = ("id", "name", "scope", "parent_id", "resource_group_name")
 
 
 class Conflict(NamedTuple):
+    """A request, and a lock that refuses it."""
+
     request: ChangeCall
     lock: Lock
     doubt: str  # Empty if the refusal is certain.

@@ -23,6 +23,8 @@ _POLICY_ELEMENTS = {"startTime": "Start", "expiryTime": "Expiry", "permission": 
 
 
 class StorageError(ArmError):
+    """An error of a storage service, which is sent as XML."""
+
     def response(self) -> Response:
         text = f"<Error><Code>{self.code}</Code><Message>{escape(self.message)}</Message></Error>"
         return xml(text, self.status, {"x-ms-error-code": self.code})
