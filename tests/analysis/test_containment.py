@@ -5,7 +5,7 @@ from collections import defaultdict
 import pytest
 
 from tests.support.id_forms import SCOPE, example, example_id, types_of
-from tests.support.kin import GROUP, OTHER_SUBSCRIPTION, SUBSCRIPTION, kept
+from tests.support.parent_plans import GROUP, OTHER_SUBSCRIPTION, SUBSCRIPTION, kept
 from trueplan.analysis.containment import ancestor_keys, keys
 from trueplan.catalog.family import families
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.support import kin
+from tests.support import parent_plans
 from tests.support.id_forms import example_id, types_of
 from trueplan.analysis.identity import names_same_object, still_names
 from trueplan.analysis.identity_index import IdentityIndex, is_created_by
@@ -33,15 +33,15 @@ def test_every_type_is_recognised_from_the_attributes_that_name_it():
     types = list(named_by_attributes())
     assert len(types) > 450
     for name, config in types:
-        stored = kin.kept(f"{name}.a", example_id(name), **({"name": None} | config))
-        namesakes = IdentityIndex()
-        namesakes.add(stored)
+        stored = parent_plans.kept(f"{name}.a", example_id(name), **({"name": None} | config))
+        by_identity = IdentityIndex()
+        by_identity.add(stored)
 
-        assert namesakes.named_by(name, config) == [stored], name
+        assert by_identity.named_by(name, config) == [stored], name
         for attribute in config:
             assert same(stored, **config | {attribute: "other"}) is False, (name, attribute)
             assert same(stored, **config | {attribute: UNKNOWN}) is None, (name, attribute)
-            assert namesakes.named_by(name, config | {attribute: "other"}) == [], (name, attribute)
+            assert by_identity.named_by(name, config | {attribute: "other"}) == [], (name, attribute)
 
 
 def test_every_type_is_recognised_from_its_parents_id():
@@ -53,7 +53,7 @@ def test_every_type_is_recognised_from_its_parents_id():
     for name in set(types) - {"azurerm_security_center_storage_defender"}:
         link, resource = requests_of(name, (4, 74, 0)).parent, parse(example_id(name))
         config = {"name": resource.name, link: str(next(resource.ancestors()))}
-        stored = kin.kept(f"{name}.a", str(resource), **config)
+        stored = parent_plans.kept(f"{name}.a", str(resource), **config)
 
         other = config[link][:-1] + "3"
         assert same(stored, **config) is True, name
@@ -61,18 +61,18 @@ def test_every_type_is_recognised_from_its_parents_id():
 
 
 def test_either_of_two_ways_to_name_a_parent_is_enough():
-    hub = kin.hub()
-    elsewhere = kin.NAMESPACE.replace(kin.SUBSCRIPTION, kin.OTHER_SUBSCRIPTION)
+    hub = parent_plans.hub()
+    elsewhere = parent_plans.NAMESPACE.replace(parent_plans.SUBSCRIPTION, parent_plans.OTHER_SUBSCRIPTION)
 
-    assert same(hub, name="orders", namespace_id=kin.NAMESPACE.lower(), namespace_name=UNKNOWN)
+    assert same(hub, name="orders", namespace_id=parent_plans.NAMESPACE.lower(), namespace_name=UNKNOWN)
     assert same(hub, name="orders", namespace_id=UNKNOWN, namespace_name="events", resource_group_name="RG")
     assert same(hub, name="orders", namespace_id=UNKNOWN) is None
     assert same(hub, name="orders", namespace_id=elsewhere) is False
 
 
 def test_an_attribute_that_equals_a_name_by_chance_is_no_link():
-    resource_id = f"{kin.GROUP}/providers/Microsoft.Compute/virtualMachines/rg"
-    machine = kin.kept(
+    resource_id = f"{parent_plans.GROUP}/providers/Microsoft.Compute/virtualMachines/rg"
+    machine = parent_plans.kept(
         "azurerm_linux_virtual_machine.a", resource_id, resource_group_name="rg", computer_name="rg"
     )
 
@@ -81,14 +81,14 @@ def test_an_attribute_that_equals_a_name_by_chance_is_no_link():
 
 
 def test_a_scope_further_in_is_another_place():
-    assert same(kin.assignment(kin.GROUP), name="1", scope=kin.GROUP)
-    assert same(kin.assignment(kin.GROUP), name="1", scope=kin.NETWORK) is False
-    assert same(kin.assignment(kin.GROUP), scope=kin.GROUP) is None
+    assert same(parent_plans.assignment(parent_plans.GROUP), name="1", scope=parent_plans.GROUP)
+    assert same(parent_plans.assignment(parent_plans.GROUP), name="1", scope=parent_plans.NETWORK) is False
+    assert same(parent_plans.assignment(parent_plans.GROUP), scope=parent_plans.GROUP) is None
 
 
 def test_a_group_can_come_from_the_id_of_a_neighbour():
-    workspaces = f"{kin.GROUP}/providers/Microsoft.MachineLearningServices/workspaces"
-    project = kin.kept(
+    workspaces = f"{parent_plans.GROUP}/providers/Microsoft.MachineLearningServices/workspaces"
+    project = parent_plans.kept(
         "azurerm_ai_foundry_project.a", f"{workspaces}/p", ai_services_hub_id=f"{workspaces}/hub"
     )
 
@@ -98,8 +98,8 @@ def test_a_group_can_come_from_the_id_of_a_neighbour():
 
 def test_a_revision_is_part_of_an_apis_name():
     names = {"name": "shop", "resource_group_name": "rg", "api_management_name": "gate"}
-    resource_id = f"{kin.GROUP}/providers/Microsoft.ApiManagement/service/gate/apis/shop;rev=1"
-    api = kin.kept("azurerm_api_management_api.a", resource_id, revision="1", **names)
+    resource_id = f"{parent_plans.GROUP}/providers/Microsoft.ApiManagement/service/gate/apis/shop;rev=1"
+    api = parent_plans.kept("azurerm_api_management_api.a", resource_id, revision="1", **names)
 
     assert [same(api, revision=each, **names) for each in ("1", "2", UNKNOWN)] == [True, False, None]
 
@@ -108,11 +108,11 @@ def test_a_revision_is_part_of_an_apis_name():
     ("attribute", "account"),
     [
         ("storage_account_name", "files"),
-        ("storage_account_id", f"{kin.GROUP}/providers/Microsoft.Storage/storageAccounts/files"),
+        ("storage_account_id", f"{parent_plans.GROUP}/providers/Microsoft.Storage/storageAccounts/files"),
     ],
 )
 def test_a_container_behind_an_endpoint_is_named_by_its_account(attribute, account):
-    container = kin.kept(
+    container = parent_plans.kept(
         "azurerm_storage_container.a", "https://files.blob.core.windows.net/logs", **{attribute: account}
     )
 
@@ -121,17 +121,25 @@ def test_a_container_behind_an_endpoint_is_named_by_its_account(attribute, accou
 
 
 def test_an_update_of_one_link_moves_a_child_although_the_others_are_stale():
-    parent = kin.namespace()
+    parent = parent_plans.namespace()
 
-    assert still_names(kin.planned(kin.hub(), Action.UPDATE, partition_count=4), parent)
-    assert not still_names(kin.planned(kin.hub(), Action.UPDATE, namespace_id=UNKNOWN), parent)
-    assert not still_names(kin.planned(kin.hub(), Action.UPDATE, namespace_name="other"), parent)
-    assert still_names(kin.replaced(kin.hub(), name="other", namespace_id=UNKNOWN), parent)
+    assert still_names(parent_plans.planned(parent_plans.hub(), Action.UPDATE, partition_count=4), parent)
+    assert not still_names(
+        parent_plans.planned(parent_plans.hub(), Action.UPDATE, namespace_id=UNKNOWN), parent
+    )
+    assert not still_names(
+        parent_plans.planned(parent_plans.hub(), Action.UPDATE, namespace_name="other"), parent
+    )
+    assert still_names(parent_plans.replaced(parent_plans.hub(), name="other", namespace_id=UNKNOWN), parent)
 
 
 def test_an_object_imported_from_another_subscription_is_no_namesake():
-    other = ProviderConfig({"subscription_id": kin.OTHER_SUBSCRIPTION.rpartition("/")[2]})
+    other = ProviderConfig({"subscription_id": parent_plans.OTHER_SUBSCRIPTION.rpartition("/")[2]})
 
-    assert not is_created_by(other, kin.namespace(), {"name": "events", "resource_group_name": "rg"})
-    assert is_created_by(other, kin.hub(), {"name": "orders", "namespace_id": kin.NAMESPACE})
-    assert is_created_by(ProviderConfig(), kin.namespace(), {"name": "events", "resource_group_name": "rg"})
+    assert not is_created_by(other, parent_plans.namespace(), {"name": "events", "resource_group_name": "rg"})
+    assert is_created_by(
+        other, parent_plans.hub(), {"name": "orders", "namespace_id": parent_plans.NAMESPACE}
+    )
+    assert is_created_by(
+        ProviderConfig(), parent_plans.namespace(), {"name": "events", "resource_group_name": "rg"}
+    )

@@ -7,7 +7,7 @@ import zipfile
 
 from tests.support.workspace import Workspace
 from trueplan.benchmark.refresh_stacks import collections_stack
-from trueplan.benchmark.stack import Stack
+from trueplan.benchmark.stack import GeneratedStack
 from trueplan.emulator.messages import ArmError, Response
 from trueplan.sandbox import SUBSCRIPTION, Sandbox
 from trueplan.toolchain import OPENTOFU
@@ -96,12 +96,12 @@ SEEDED = {
 }
 
 
-def build(ws: Workspace, sandbox: Sandbox, stack: Stack) -> None:
+def build(ws: Workspace, sandbox: Sandbox, stack: GeneratedStack) -> None:
     (ws.directory / "generated.tf").unlink()
     stack.build(ws.directory, sandbox, lambda *words: words == ("init",) or ws.stock(*words))
 
 
-def stack_of_every_collection(sandbox: Sandbox) -> Stack:
+def stack_of_every_collection(sandbox: Sandbox) -> GeneratedStack:
     sandbox.seed_group("benchmark")
     for zone in (PRIVATE, *(f"{NETWORK}/dnsZones/{name}.example" for name in ("sound", *FAULTS))):
         sandbox.seed(zone, {"location": "global"})
@@ -118,7 +118,7 @@ def stack_of_every_collection(sandbox: Sandbox) -> Stack:
         if name in SEEDED:
             first = sandbox.seed(f"{collection}/item-0-x", {"properties": SEEDED[name]})
             blocks.append(f'import {{\n  to = azurerm_{kind}.{name}[0]\n  id = "{first}"\n}}')
-    return Stack("\n".join(blocks) + "\n", dict.fromkeys(SOUND | FAULTY, MEMBERS))
+    return GeneratedStack("\n".join(blocks) + "\n", dict.fromkeys(SOUND | FAULTY, MEMBERS))
 
 
 def members(name):
@@ -206,7 +206,7 @@ def test_the_public_cloud_with_opentofu_and_a_state_fresh_from_its_creates(tmp_p
         ws.init()
         # The records come from a listing. The rules and the identities are too few, and are read ahead.
         counts = {"records": 100, "rules": 15, "identities": 15}
-        build(ws, sandbox, Stack(collections_stack(0).configuration, counts))
+        build(ws, sandbox, GeneratedStack(collections_stack(0).configuration, counts))
         state = ws.state()
         for record in next(each for each in state["resources"] if each["name"] == "records")["instances"]:
             record["attributes"]["tags"] = None

@@ -1,4 +1,4 @@
-from tests.support import kin
+from tests.support import parent_plans
 from tests.support.calls import Bench, request, state_in
 from trueplan.hooks.journal import PlanJournal
 from trueplan.model.provider import ProviderConfig
@@ -9,12 +9,12 @@ from trueplan.protocol import codec, messages
 
 def test_a_tainted_group_is_tracked_without_lost_child():
     bench = Bench(Settings({"lost-child": "off"}), replaces=True)
-    group, stored = kin.group(), messages.UpgradeResponse()
+    group, stored = parent_plans.group(), messages.UpgradeResponse()
     codec.encode(stored.upgraded_state, group.before)
     served = bench.journal.seen_by(ProviderConfig({}, {}))
     served.add_stored(group.type, stored.SerializeToString())
     bench.journal.seen_by = lambda _: served
-    child = kin.network()
+    child = parent_plans.network()
     renamed = child.before | {"resource_group_name": "RG"}
 
     bench.plan(request(group.type, None, {"id": UNKNOWN, "name": "RG"}))
@@ -26,4 +26,4 @@ def test_a_provider_may_make_its_first_call_during_a_look_up():
     journal, first = PlanJournal(), ProviderConfig({}, {})
     journal.seen_by(first).includes = lambda _: bool(journal.seen_by(ProviderConfig({}, {})))
 
-    assert journal.provider_for(kin.group()) is first
+    assert journal.provider_for(parent_plans.group()) is first

@@ -1,22 +1,22 @@
 import pytest
 
-from tests.support import kin
+from tests.support import parent_plans
 from tests.support.id_forms import example, example_id
-from tests.support.kin import corrected, planned, replaced, review, verdicts
+from tests.support.parent_plans import corrected, planned, replaced, review, verdicts
 from trueplan.catalog.family import families
 from trueplan.model.change import Action
 from trueplan.model.settings import Settings, Waiver
 from trueplan.model.values import UNKNOWN
 
 ERROR, WARNING = "blocked-delete error", "blocked-delete warning"
-ZONE = f"{kin.GROUP}/providers/Microsoft.Network/privateDnsZones/zone"
+ZONE = f"{parent_plans.GROUP}/providers/Microsoft.Network/privateDnsZones/zone"
 
 
 @pytest.mark.parametrize("action", [Action.NO_OP, Action.UPDATE, Action.UNPLANNED, Action.FORGET])
 def test_a_group_is_held_by_whatever_stays_in_it(action):
-    group = replaced(kin.group())
+    group = replaced(parent_plans.group())
 
-    [finding] = review(group, planned(kin.network(group), action))
+    [finding] = review(group, planned(parent_plans.network(group), action))
 
     assert verdicts([finding]) == {group.address: ERROR}
     assert "It is held by azurerm_virtual_network.main." in finding.message
@@ -33,11 +33,13 @@ def test_a_group_is_held_by_whatever_stays_in_it(action):
     ],
 )
 def test_the_guard_follows_the_features_and_the_version(guard, version, verdict):
-    group = replaced(kin.group())
-    provider = kin.features(resource_group__prevent_deletion_if_contains_resources=guard)
+    group = replaced(parent_plans.group())
+    provider = parent_plans.features(resource_group__prevent_deletion_if_contains_resources=guard)
 
     assert (
-        verdicts(review(group, kin.network(group), provider=provider, version=version)).get(group.address)
+        verdicts(review(group, parent_plans.network(group), provider=provider, version=version)).get(
+            group.address
+        )
         == verdict
     )
 
@@ -53,15 +55,15 @@ def test_the_guard_follows_the_features_and_the_version(guard, version, verdict)
     ],
 )
 def test_what_is_attached_to_a_group_is_lost_and_does_not_hold_it(attached):
-    group = replaced(kin.group())
+    group = replaced(parent_plans.group())
     resource_id = example_id(f"azurerm_{attached}").replace("/providers/Microsoft.Web/sites/a-sites", "")
-    child = kin.kept(f"azurerm_{attached}.a", resource_id, group)
+    child = parent_plans.kept(f"azurerm_{attached}.a", resource_id, group)
 
     assert verdicts(review(group, child)) == {child.address: "lost-child error"}
 
 
 def test_a_partner_configuration_is_content_although_it_has_the_groups_id():
-    group = replaced(kin.group())
+    group = replaced(parent_plans.group())
 
     assert verdicts(review(group, example("azurerm_eventgrid_partner_configuration"))) == {
         group.address: ERROR
@@ -69,26 +71,38 @@ def test_a_partner_configuration_is_content_although_it_has_the_groups_id():
 
 
 def test_a_child_that_goes_with_its_own_parent_does_not_hold_the_group():
-    group = replaced(kin.group())
-    network, vault = replaced(kin.network(group)), replaced(kin.vault(group, purge_protection_enabled=True))
-    policy = kin.kept("azurerm_key_vault_access_policy.a", f"{kin.VAULT}/objectId/1", vault)
+    group = replaced(parent_plans.group())
+    network, vault = (
+        replaced(parent_plans.network(group)),
+        replaced(parent_plans.vault(group, purge_protection_enabled=True)),
+    )
+    policy = parent_plans.kept("azurerm_key_vault_access_policy.a", f"{parent_plans.VAULT}/objectId/1", vault)
 
-    assert verdicts(review(group, network, kin.subnet(network), vault, policy)) == {
+    assert verdicts(review(group, network, parent_plans.subnet(network), vault, policy)) == {
         "azurerm_subnet.apps": "lost-child error"
     }
 
 
 def test_a_delete_that_is_sent_is_held_even_in_a_group_without_the_guard():
-    group = replaced(kin.group())
-    zone = replaced(kin.kept("azurerm_private_dns_zone.a", ZONE, group))
-    link = kin.kept("azurerm_private_dns_zone_virtual_network_link.a", f"{ZONE}/virtualNetworkLinks/a", zone)
+    group = replaced(parent_plans.group())
+    zone = replaced(parent_plans.kept("azurerm_private_dns_zone.a", ZONE, group))
+    link = parent_plans.kept(
+        "azurerm_private_dns_zone_virtual_network_link.a", f"{ZONE}/virtualNetworkLinks/a", zone
+    )
 
     assert verdicts(review(group, zone, link)) == {zone.address: ERROR}
-    assert verdicts(review(group, zone, link, provider=kin.UNGUARDED))[zone.address] == ERROR
+    assert verdicts(review(group, zone, link, provider=parent_plans.UNGUARDED))[zone.address] == ERROR
 
 
 def test_a_destroy_is_not_held():
-    everything = [kin.group(), kin.network(), kin.subnet(), kin.endpoint(), kin.vault(), kin.secret()]
+    everything = [
+        parent_plans.group(),
+        parent_plans.network(),
+        parent_plans.subnet(),
+        parent_plans.endpoint(),
+        parent_plans.vault(),
+        parent_plans.secret(),
+    ]
 
     assert review(*(planned(each, Action.DELETE) for each in everything), asked=[]) == []
 
@@ -109,8 +123,8 @@ def test_each_refusal_is_as_severe_as_it_is_certain(refusal):
     for user in refusal.users:
         name, _, attribute = user.partition(".")
         elsewhere = example_id(name).replace("/a-", "/other-")
-        holders.append(kin.kept(f"{name}.a", elsewhere, **nested(attribute, parent.id)))
-    provider = kin.features(netapp__prevent_volume_destruction=False)
+        holders.append(parent_plans.kept(f"{name}.a", elsewhere, **nested(attribute, parent.id)))
+    provider = parent_plans.features(netapp__prevent_volume_destruction=False)
 
     assert holders
     for holder in holders:
@@ -119,7 +133,9 @@ def test_each_refusal_is_as_severe_as_it_is_certain(refusal):
 
 
 def moving(holder_type, attribute, parent, to, *needs):
-    holder = kin.kept(f"{holder_type}.a", example_id(holder_type), *needs, **nested(attribute, parent.id))
+    holder = parent_plans.kept(
+        f"{holder_type}.a", example_id(holder_type), *needs, **nested(attribute, parent.id)
+    )
     return planned(holder, Action.UPDATE, **nested(attribute, to))
 
 
@@ -132,10 +148,10 @@ def card(subnet, to, *needs):
     [(False, True, ERROR), (False, False, WARNING), (None, True, WARNING), (True, True, None)],
 )
 def test_an_updated_holder_holds_if_the_delete_comes_first(stored_create_first, depends, verdict):
-    subnet = planned(kin.subnet(), Action.DELETE)
+    subnet = planned(parent_plans.subnet(), Action.DELETE)
     subnet.stored_create_first = stored_create_first
 
-    found = review(subnet, card(subnet, f"{kin.NETWORK}/subnets/other", *[subnet] * depends))
+    found = review(subnet, card(subnet, f"{parent_plans.NETWORK}/subnets/other", *[subnet] * depends))
 
     assert verdicts(found).get(subnet.address) == verdict
     assert all("first with -target='azurerm_network_interface.a'" in each.remedy for each in found)
@@ -150,7 +166,7 @@ def test_an_updated_holder_holds_if_the_delete_comes_first(stored_create_first, 
 )
 def test_a_renamed_parent_needs_only_to_be_created_first(parent_type, holder_type, attribute):
     parent = replaced(
-        kin.kept(f"{parent_type}.a", example_id(parent_type), resource_group_name="rg"), name="new"
+        parent_plans.kept(f"{parent_type}.a", example_id(parent_type), resource_group_name="rg"), name="new"
     )
     holder = moving(holder_type, attribute, parent, UNKNOWN, parent)
 
@@ -164,8 +180,8 @@ def test_a_renamed_parent_needs_only_to_be_created_first(parent_type, holder_typ
 
 
 def test_a_renamed_network_has_its_subnet_created_first():
-    network = replaced(kin.network(), name="new")
-    subnet = replaced(kin.subnet(network), virtual_network_name="new")
+    network = replaced(parent_plans.network(), name="new")
+    subnet = replaced(parent_plans.subnet(network), virtual_network_name="new")
 
     [finding] = review(network, subnet, card(subnet, UNKNOWN, subnet))
 
@@ -174,7 +190,7 @@ def test_a_renamed_network_has_its_subnet_created_first():
 
 
 def test_a_holder_without_a_dependency_is_told_to_get_one():
-    [finding] = review(replaced(kin.subnet()), kin.endpoint())
+    [finding] = review(replaced(parent_plans.subnet()), parent_plans.endpoint())
 
     assert "make azurerm_private_endpoint.link depend on azurerm_subnet.apps" in finding.remedy
 
@@ -231,24 +247,26 @@ def test_a_name_that_a_soft_delete_keeps_taken(kind, stored, changed, switches, 
     change = example(f"azurerm_{kind}")
     change.before |= {"resource_group_name": "rg", "location": "here", **stored}
 
-    found = review(replaced(change, **changed), provider=kin.features(**switches))
+    found = review(replaced(change, **changed), provider=parent_plans.features(**switches))
 
     assert verdicts(found).get(change.address) == verdict
 
 
 def test_an_account_that_goes_with_its_group_is_not_purged():
-    group = replaced(kin.group())
+    group = replaced(parent_plans.group())
     account_id = example_id("azurerm_cognitive_account")
-    account = corrected(kin.kept("azurerm_cognitive_account.a", account_id, group, resource_group_name="rg"))
+    account = corrected(
+        parent_plans.kept("azurerm_cognitive_account.a", account_id, group, resource_group_name="rg")
+    )
 
-    _, error = review(group, account, asked=[account], provider=kin.UNGUARDED)
+    _, error = review(group, account, asked=[account], provider=parent_plans.UNGUARDED)
 
     assert error.severity == "error" and f"for good, add -replace='{account.address}'." in error.remedy
 
 
 def disk(address, name):
-    resource_id = f"{kin.GROUP}/providers/Microsoft.Compute/disks/{name}"
-    return kin.kept(f"azurerm_managed_disk.{address}", resource_id, resource_group_name="rg")
+    resource_id = f"{parent_plans.GROUP}/providers/Microsoft.Compute/disks/{name}"
+    return parent_plans.kept(f"azurerm_managed_disk.{address}", resource_id, resource_group_name="rg")
 
 
 def test_an_object_that_shifts_to_another_index_stops_the_plan():
@@ -264,7 +282,9 @@ def test_an_object_that_shifts_to_another_index_stops_the_plan():
 @pytest.mark.parametrize(("create_first", "verdict"), [(False, WARNING), (True, ERROR)])
 def test_a_create_that_waits_for_the_delete_is_in_no_race(create_first, verdict):
     renamed, removed = replaced(disk("renamed", "a"), name="b"), planned(disk("removed", "c"), Action.DELETE)
-    created = [kin.created_like(each, f"{each.address}_again") for each in (disk("renamed", "a"), removed)]
+    created = [
+        parent_plans.created_like(each, f"{each.address}_again") for each in (disk("renamed", "a"), removed)
+    ]
     renamed.create_first = create_first
     for each in (removed, *created):
         each.depends_on = frozenset({renamed.block})
@@ -284,7 +304,7 @@ def test_a_create_that_waits_for_the_delete_is_in_no_race(create_first, verdict)
 def test_a_module_with_a_new_address_is_moved_whole(old, new):
     def readdressed(name):
         stored = planned(disk(name, name), Action.DELETE)
-        created = kin.created_like(stored, f"{new}.{stored.address}")
+        created = parent_plans.created_like(stored, f"{new}.{stored.address}")
         stored.address = f"{old}.{stored.address}"
         return stored, created
 
@@ -300,8 +320,10 @@ def test_a_module_with_a_new_address_is_moved_whole(old, new):
 
 def test_an_object_that_changes_its_resource_type_is_handed_over():
     old_id = example_id("azurerm_service_plan")
-    old = planned(kin.kept("azurerm_app_service_plan.a", old_id, resource_group_name="rg"), Action.DELETE)
-    new = kin.created_like(old, "azurerm_service_plan.a")
+    old = planned(
+        parent_plans.kept("azurerm_app_service_plan.a", old_id, resource_group_name="rg"), Action.DELETE
+    )
+    new = parent_plans.created_like(old, "azurerm_service_plan.a")
     new.type = "azurerm_service_plan"
 
     [finding] = review(old, new)
@@ -329,23 +351,25 @@ def test_an_object_that_changes_its_resource_type_is_handed_over():
     ],
 )
 def test_no_setting_or_waiver_lets_a_correction_replace_an_endpoint(settings, errors):
-    network = replaced(kin.network())
-    subnet = corrected(kin.subnet(network))
-    endpoint = replaced(kin.endpoint(subnet), subnet_id=UNKNOWN)
+    network = replaced(parent_plans.network())
+    subnet = corrected(parent_plans.subnet(network))
+    endpoint = replaced(parent_plans.endpoint(subnet), subnet_id=UNKNOWN)
 
-    found = verdicts(review(network, subnet, endpoint, asked=[subnet], dragged=[endpoint], settings=settings))
+    found = verdicts(
+        review(network, subnet, endpoint, asked=[subnet], collateral=[endpoint], settings=settings)
+    )
 
     assert {address: verdict for address, verdict in found.items() if "note" not in verdict} == errors
 
 
 def test_a_doubtful_refusal_stays_a_warning_since_we_delete_nothing_ahead_of_it():
-    parent = replaced(kin.namespace())
-    pairing = kin.kept(
+    parent = replaced(parent_plans.namespace())
+    pairing = parent_plans.kept(
         "azurerm_eventhub_namespace_disaster_recovery_config.a",
-        f"{kin.NAMESPACE}/disasterRecoveryConfigs/a",
+        f"{parent_plans.NAMESPACE}/disasterRecoveryConfigs/a",
         parent,
     )
-    hub = corrected(kin.hub(parent))
+    hub = corrected(parent_plans.hub(parent))
 
     assert verdicts(review(parent, pairing, asked=[])) == {parent.address: WARNING}
     assert verdicts(review(parent, pairing, hub, asked=[hub]))[parent.address] == WARNING
@@ -357,7 +381,7 @@ def test_a_doubtful_refusal_stays_a_warning_since_we_delete_nothing_ahead_of_it(
 )
 def test_the_provider_protects_a_netapp_volume(switch, version, verdict):
     volume = planned(example("azurerm_netapp_volume"), Action.DELETE)
-    provider = kin.features(netapp__prevent_volume_destruction=switch)
+    provider = parent_plans.features(netapp__prevent_volume_destruction=switch)
 
     assert verdicts(review(volume, provider=provider, version=version)).get(volume.address) == verdict
 
@@ -368,26 +392,26 @@ def test_the_provider_protects_a_netapp_volume(switch, version, verdict):
         (
             "key_vault_secret",
             "https://safe.vault.azure.net/secrets/a/1",
-            {"name": "a", "key_vault_id": kin.VAULT},
+            {"name": "a", "key_vault_id": parent_plans.VAULT},
             "name",
         ),
         (
             "subnet_route_table_association",
-            f"{kin.NETWORK}/subnets/a",
-            {"subnet_id": f"{kin.NETWORK}/subnets/a"},
+            f"{parent_plans.NETWORK}/subnets/a",
+            {"subnet_id": f"{parent_plans.NETWORK}/subnets/a"},
             "subnet_id",
         ),
         (
             "monitor_diagnostic_setting",
-            f"{kin.VAULT}|logs",
-            {"name": "logs", "target_resource_id": kin.VAULT},
+            f"{parent_plans.VAULT}|logs",
+            {"name": "logs", "target_resource_id": parent_plans.VAULT},
             "name",
         ),
     ],
 )
 def test_an_attachment_under_a_new_address_is_the_same_object(kind, resource_id, values, other):
-    old = planned(kin.kept(f"azurerm_{kind}.old", resource_id, **values), Action.DELETE)
-    new = kin.created_like(old, f"azurerm_{kind}.new")
+    old = planned(parent_plans.kept(f"azurerm_{kind}.old", resource_id, **values), Action.DELETE)
+    new = parent_plans.created_like(old, f"azurerm_{kind}.new")
 
     [finding] = review(old, new)
 

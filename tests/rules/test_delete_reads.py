@@ -2,23 +2,23 @@
 
 import pytest
 
-from tests.support import kin
-from tests.support.kin import corrected, planned, replaced, verdicts
+from tests.support import parent_plans
+from tests.support.parent_plans import corrected, planned, replaced, verdicts
 from trueplan.azure.reader import Reader
 from trueplan.model.change import Action
 from trueplan.model.values import UNKNOWN
 
 ERROR, WARNING = "blocked-delete error", "blocked-delete warning"
-SUBNET = f"{kin.NETWORK}/subnets/apps"
-AWAY = f"{kin.SUBSCRIPTION}/resourceGroups/theirs"
+SUBNET = f"{parent_plans.NETWORK}/subnets/apps"
+AWAY = f"{parent_plans.SUBSCRIPTION}/resourceGroups/theirs"
 
 
-def at(path, group=kin.GROUP):
+def at(path, group=parent_plans.GROUP):
     return f"{group}/providers/Microsoft.{path}"
 
 
 def gone(address, resource_id, **values):
-    return planned(kin.kept(f"azurerm_{address}.a", resource_id, **values), Action.DELETE)
+    return planned(parent_plans.kept(f"azurerm_{address}.a", resource_id, **values), Action.DELETE)
 
 
 def configured(**references):
@@ -29,7 +29,7 @@ def configured(**references):
 
 @pytest.fixture
 def seed(sandbox):
-    for group in (kin.GROUP, AWAY):
+    for group in (parent_plans.GROUP, AWAY):
         sandbox.seed(group)
     return lambda resource_id, **properties: sandbox.seed(resource_id, {"properties": properties})
 
@@ -37,7 +37,7 @@ def seed(sandbox):
 @pytest.fixture
 def review(sandbox):
     def run(*changes, **options):
-        return kin.review(*changes, azure=Reader(), environment=sandbox.environment(), **options)
+        return parent_plans.review(*changes, azure=Reader(), environment=sandbox.environment(), **options)
 
     return run
 
@@ -152,8 +152,8 @@ def test_two_caches_that_are_destroyed_with_their_link_are_not_held(seed, review
 
 
 def test_what_goes_with_a_deleted_resource_does_not_hold_its_subnet(seed, review):
-    seed(kin.NETWORK)
-    subnet = planned(kin.subnet(), Action.DELETE)
+    seed(parent_plans.NETWORK)
+    subnet = planned(parent_plans.subnet(), Action.DELETE)
     seed(SUBNET)
     seed(
         at("Network/loadBalancers/internal", AWAY),
@@ -177,25 +177,25 @@ def test_what_goes_with_a_deleted_resource_does_not_hold_its_subnet(seed, review
 def test_a_security_group_is_freed_only_by_its_own_association(seed, review):
     guard = gone("network_security_group", seed(at("Network/networkSecurityGroups/p")))
     for name in ("apps", "theirs"):
-        seed(f"{kin.NETWORK}/subnets/{name}", networkSecurityGroup={"id": guard.id})
+        seed(f"{parent_plans.NETWORK}/subnets/{name}", networkSecurityGroup={"id": guard.id})
     association = gone(
         "subnet_network_security_group_association", SUBNET, network_security_group_id=guard.id
     )
 
-    [finding] = review(guard, association, kin.network(), kin.subnet())
+    [finding] = review(guard, association, parent_plans.network(), parent_plans.subnet())
 
     assert finding.severity == "error"
-    assert finding.message.endswith(f"held by {kin.NETWORK}/subnets/theirs.")
+    assert finding.message.endswith(f"held by {parent_plans.NETWORK}/subnets/theirs.")
 
 
 def test_a_groups_strangers_hold_it_or_go_with_it(seed, review):
-    group = planned(kin.group(), Action.DELETE)
+    group = planned(parent_plans.group(), Action.DELETE)
     machine = gone("linux_virtual_machine", seed(at("Compute/virtualMachines/m")), os_disk=[{"name": "os"}])
     seed(at("Compute/disks/os"))
     assert review(group, machine) == []
 
     seed(at("Compute/disks/stray"))
-    [held], [lost] = review(group, machine), review(group, machine, provider=kin.UNGUARDED)
+    [held], [lost] = review(group, machine), review(group, machine, provider=parent_plans.UNGUARDED)
 
     assert verdicts([held]) == {group.address: ERROR} and at("Compute/disks/stray") in held.message
     assert verdicts([lost]) == {group.address: "lost-child warning"}
@@ -236,10 +236,10 @@ def test_children_outside_the_state_are_named(seed, review, parent, path, foreig
 
 
 def test_grandchildren_are_named_once_under_their_nearest_delete(sandbox, seed, review):
-    namespace = replaced(kin.namespace())
-    hub = corrected(kin.hub(namespace))
-    theirs = f"{kin.NAMESPACE}/eventhubs/theirs"
-    for each in (kin.NAMESPACE, hub.id, theirs, f"{theirs}/consumerGroups/$Default"):
+    namespace = replaced(parent_plans.namespace())
+    hub = corrected(parent_plans.hub(namespace))
+    theirs = f"{parent_plans.NAMESPACE}/eventhubs/theirs"
+    for each in (parent_plans.NAMESPACE, hub.id, theirs, f"{theirs}/consumerGroups/$Default"):
         seed(each)
     seed(f"{hub.id}/consumerGroups/reader")
     seed(f"{theirs}/consumerGroups/writer")
@@ -266,20 +266,20 @@ def test_children_that_only_their_parents_body_shows_are_named(seed, review):
 
 
 def test_a_child_that_the_state_holds_inline_or_by_its_url_is_not_foreign(seed, review):
-    seed(kin.NETWORK)
+    seed(parent_plans.NETWORK)
     seed(SUBNET)
     inline = [{"name": "apps"}]
     account = gone("storage_account", seed(at("Storage/storageAccounts/p")))
     seed(f"{account.id}/blobServices/default/containers/c")
 
     assert review(account, gone("storage_container", "https://p.blob.core.windows.net/c")) == []
-    assert review(gone("virtual_network", kin.NETWORK, subnet=inline)) == []
-    assert review(replaced(kin.network(), subnet=inline)) == []
-    assert "subnets/apps" in review(replaced(kin.network(), subnet=UNKNOWN))[0].message
+    assert review(gone("virtual_network", parent_plans.NETWORK, subnet=inline)) == []
+    assert review(replaced(parent_plans.network(), subnet=inline)) == []
+    assert "subnets/apps" in review(replaced(parent_plans.network(), subnet=UNKNOWN))[0].message
 
 
 def test_a_recovered_workspace_keeps_its_children(seed, review):
-    workspace = kin.kept(
+    workspace = parent_plans.kept(
         "azurerm_log_analytics_workspace.a",
         seed(at("OperationalInsights/workspaces/p")),
         resource_group_name="rg",
@@ -290,12 +290,12 @@ def test_a_recovered_workspace_keeps_its_children(seed, review):
 
 
 def test_a_failed_read_is_a_note_and_no_delete_means_no_read(sandbox, seed, review):
-    seed(kin.NETWORK)
-    assert review(planned(kin.network(), Action.UPDATE, tags={"a": "b"})) == []
+    seed(parent_plans.NETWORK)
+    assert review(planned(parent_plans.network(), Action.UPDATE, tags={"a": "b"})) == []
     assert not [each for each in sandbox.requests if "/resourceGroups/" in each.path]
 
     sandbox.fail("GET", "/virtualNetworks/", 403)
-    notes = review(replaced(kin.network()))
+    notes = review(replaced(parent_plans.network()))
 
     assert [(each.rule, each.severity, each.unchecked) for each in notes] == [
         ("lost-child", "note", True),
@@ -305,14 +305,14 @@ def test_a_failed_read_is_a_note_and_no_delete_means_no_read(sandbox, seed, revi
 
 
 def test_azure_settles_whether_a_node_pool_holds_its_subnet(seed, review):
-    subnet = planned(kin.subnet(), Action.DELETE)
-    cluster = kin.kept(
+    subnet = planned(parent_plans.subnet(), Action.DELETE)
+    cluster = parent_plans.kept(
         "azurerm_kubernetes_cluster.a", at("ContainerService/managedClusters/c"), node_resource_group="theirs"
     )
-    pool = kin.kept(
+    pool = parent_plans.kept(
         "azurerm_kubernetes_cluster_node_pool.a", f"{cluster.id}/agentPools/a", vnet_subnet_id=SUBNET
     )
-    seed(kin.NETWORK)
+    seed(parent_plans.NETWORK)
     seed(SUBNET)
     assert verdicts(review(subnet, cluster, pool)) == {subnet.address: WARNING}
 

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.support import kin
-from tests.support.kin import corrected, planned, replaced, review, verdicts
+from tests.support import parent_plans
+from tests.support.parent_plans import corrected, planned, replaced, review, verdicts
 from tests.support.plan_json import document, encoded, entry, stored
 from tests.support.reviewed import review_context
 from trueplan.analysis.planned import deletions_in
@@ -17,13 +17,13 @@ ERROR, WARNING, NOTE = (f"lost-child {each}" for each in ("error", "warning", "n
 
 
 def family():
-    parent = replaced(kin.namespace())
-    child = kin.hub(parent)
-    return parent, child, kin.consumers(child)
+    parent = replaced(parent_plans.namespace())
+    child = parent_plans.hub(parent)
+    return parent, child, parent_plans.consumers(child)
 
 
 def is_replaced_live(child, *others, provider=None):
-    plan = Plan(list(others), {"azurerm": provider or kin.features()})
+    plan = Plan(list(others), {"azurerm": provider or parent_plans.features()})
     return replaced_parent(child, deletions_in(plan, review_context(provider_version=(4, 74, 0)))) is not None
 
 
@@ -56,8 +56,8 @@ def test_children_that_the_plan_replaces_or_deletes_are_no_finding():
 
 @pytest.mark.parametrize(("is_ordered_now", "verdict"), [(True, NOTE), (False, ERROR)])
 def test_the_order_of_a_corrected_child_is_not_taken_from_its_stale_dependencies(is_ordered_now, verdict):
-    parent = replaced(kin.namespace())
-    ordered, unordered = kin.hub(parent), kin.hub()
+    parent = replaced(parent_plans.namespace())
+    ordered, unordered = parent_plans.hub(parent), parent_plans.hub()
     now, stale = (ordered, unordered) if is_ordered_now else (unordered, ordered)
 
     findings = review(parent, corrected(stale), asked=[stale], uncorrected=lambda: Plan([parent, now]))
@@ -66,22 +66,22 @@ def test_the_order_of_a_corrected_child_is_not_taken_from_its_stale_dependencies
 
 
 def test_dependencies_that_may_be_stale_give_no_error():
-    parent, child = replaced(kin.namespace()), replaced(kin.hub())
+    parent, child = replaced(parent_plans.namespace()), replaced(parent_plans.hub())
 
     assert verdicts(review(parent, child, asked=[], refreshed=False)) == {child.address: WARNING}
 
 
 def test_a_saved_plan_that_the_relay_corrected_is_not_judged_by_stale_dependencies():
-    parent = replaced(kin.namespace())
+    parent = replaced(parent_plans.namespace())
 
-    assert review(parent, corrected(kin.hub())) == []
-    assert verdicts(review(parent, replaced(kin.hub()))) == {"azurerm_eventhub.orders": ERROR}
+    assert review(parent, corrected(parent_plans.hub())) == []
+    assert verdicts(review(parent, replaced(parent_plans.hub()))) == {"azurerm_eventhub.orders": ERROR}
 
 
 @pytest.mark.parametrize("is_first", [True, False])
 def test_an_unordered_child_is_one_error_whoever_wins_the_race(is_first):
-    parent, child = replaced(kin.namespace()), kin.hub()
-    grandchild = kin.consumers(child)
+    parent, child = replaced(parent_plans.namespace()), parent_plans.hub()
+    grandchild = parent_plans.consumers(child)
     asked = [corrected(child), corrected(grandchild)] if is_first else []
 
     [finding] = review(parent, child, grandchild, asked=asked)
@@ -92,7 +92,7 @@ def test_an_unordered_child_is_one_error_whoever_wins_the_race(is_first):
 
 def test_a_child_must_also_wait_for_a_lost_parent_in_between():
     parent, child, _ = family()
-    grandchild = kin.consumers(parent)
+    grandchild = parent_plans.consumers(parent)
 
     findings = review(parent, corrected(child), grandchild, asked=[child])
 
@@ -100,23 +100,27 @@ def test_a_child_must_also_wait_for_a_lost_parent_in_between():
 
 
 def test_the_ordering_remedy_names_the_module_calls():
-    parent = replaced(kin.namespace(address='module.a["x"].module.bus.azurerm_eventhub_namespace.main'))
+    parent = replaced(
+        parent_plans.namespace(address='module.a["x"].module.bus.azurerm_eventhub_namespace.main')
+    )
 
     [finding] = review(
-        parent, kin.hub(address='module.a["x"].module.hubs[0].azurerm_eventhub.orders'), asked=[]
+        parent, parent_plans.hub(address='module.a["x"].module.hubs[0].azurerm_eventhub.orders'), asked=[]
     )
 
     assert "add depends_on = [module.bus] to module.hubs in module.a." in finding.remedy
 
 
 def test_a_child_that_moves_to_another_parent_needs_no_order():
-    child = replaced(kin.consumers(), namespace_name="other")
+    child = replaced(parent_plans.consumers(), namespace_name="other")
 
-    assert review(replaced(kin.namespace()), child) == []
+    assert review(replaced(parent_plans.namespace()), child) == []
 
 
 def test_a_child_outside_the_target_gets_every_step_of_its_remedy():
-    [finding] = review(replaced(kin.namespace()), planned(kin.hub(), Action.UNPLANNED), asked=[])
+    [finding] = review(
+        replaced(parent_plans.namespace()), planned(parent_plans.hub(), Action.UNPLANNED), asked=[]
+    )
 
     assert "-target='azurerm_eventhub.orders'" in finding.remedy
     assert "depends_on" in finding.remedy
@@ -125,9 +129,11 @@ def test_a_child_outside_the_target_gets_every_step_of_its_remedy():
 @pytest.mark.parametrize("is_renamed", [True, False])
 def test_a_child_that_names_a_parent_that_is_gone_is_not_replaced(is_renamed):
     parent = (
-        replaced(kin.namespace(), name="other") if is_renamed else planned(kin.namespace(), Action.DELETE)
+        replaced(parent_plans.namespace(), name="other")
+        if is_renamed
+        else planned(parent_plans.namespace(), Action.DELETE)
     )
-    child = kin.hub(parent)
+    child = parent_plans.hub(parent)
 
     [finding] = review(parent, child, asked=[])
 
@@ -137,8 +143,8 @@ def test_a_child_that_names_a_parent_that_is_gone_is_not_replaced(is_renamed):
 
 
 def test_a_child_that_follows_a_renamed_parent_by_an_update_is_replaced():
-    parent = replaced(kin.namespace(), name="other")
-    child = planned(kin.hub(parent), Action.UPDATE, namespace_id=UNKNOWN)
+    parent = replaced(parent_plans.namespace(), name="other")
+    child = planned(parent_plans.hub(parent), Action.UPDATE, namespace_id=UNKNOWN)
 
     assert is_replaced_live(child, parent)
     assert review(parent, child)[0].detail.replaceable
@@ -154,9 +160,9 @@ def test_a_removed_parent_in_between_is_not_hidden_by_a_correction():
 
 @pytest.mark.parametrize("is_first", [True, False])
 def test_a_renamed_block_needs_a_moved_block_whoever_wins_the_race(is_first):
-    old = planned(kin.namespace(), Action.DELETE)
-    new = kin.created_like(old, "azurerm_eventhub_namespace.new")
-    child = kin.hub(new)
+    old = planned(parent_plans.namespace(), Action.DELETE)
+    new = parent_plans.created_like(old, "azurerm_eventhub_namespace.new")
+    child = parent_plans.hub(new)
 
     findings = review(old, new, child, asked=[corrected(child)] if is_first else [])
 
@@ -166,9 +172,9 @@ def test_a_renamed_block_needs_a_moved_block_whoever_wins_the_race(is_first):
 
 
 def test_a_stock_plan_names_the_children_that_a_renamed_block_loses():
-    old = planned(kin.namespace(), Action.DELETE)
-    new = kin.created_like(old, "azurerm_eventhub_namespace.new")
-    child = kin.hub(new)
+    old = planned(parent_plans.namespace(), Action.DELETE)
+    new = parent_plans.created_like(old, "azurerm_eventhub_namespace.new")
+    child = parent_plans.hub(new)
 
     findings = review(old, new, child)
 
@@ -181,9 +187,9 @@ def test_a_stock_plan_names_the_children_that_a_renamed_block_loses():
     ("action", "remedy"), [(Action.NO_OP, "remove one"), (Action.FORGET, "import block")]
 )
 def test_a_second_block_for_a_parent_is_a_guard(action, remedy):
-    old = planned(kin.namespace(), action)
-    new = kin.created_like(old, "azurerm_eventhub_namespace.new")
-    child = corrected(kin.hub(new))
+    old = planned(parent_plans.namespace(), action)
+    new = parent_plans.created_like(old, "azurerm_eventhub_namespace.new")
+    child = corrected(parent_plans.hub(new))
 
     [finding] = review(old, new, child, asked=[child], settings=Settings({"lost-child": "warning"}))
 
@@ -192,11 +198,11 @@ def test_a_second_block_for_a_parent_is_a_guard(action, remedy):
 
 
 def test_a_namesake_under_another_provider_is_no_second_block():
-    old = kin.namespace()
-    new = kin.created_like(old, "azurerm_eventhub_namespace.new")
+    old = parent_plans.namespace()
+    new = parent_plans.created_like(old, "azurerm_eventhub_namespace.new")
     new.provider_key = "azurerm.other"
 
-    assert review(old, new, kin.hub(old), asked=[]) == []
+    assert review(old, new, parent_plans.hub(old), asked=[]) == []
 
 
 def test_create_before_destroy_is_an_error_only_under_the_same_name():
@@ -218,34 +224,36 @@ def test_a_forgotten_child_is_a_warning():
 
 
 def test_a_correction_without_a_deleted_parent_is_an_error():
-    child = corrected(kin.hub())
+    child = corrected(parent_plans.hub())
 
-    assert verdicts(review(kin.namespace(), child, asked=[child])) == {child.address: ERROR}
+    assert verdicts(review(parent_plans.namespace(), child, asked=[child])) == {child.address: ERROR}
 
 
 @pytest.mark.parametrize("is_replaced_anyway", [True, False])
 def test_a_replacement_outside_the_family_must_be_in_the_uncorrected_plan(is_replaced_anyway):
     parent, child, _ = family()
-    reader = replaced(kin.kept("terraform_data.reader", "1", child), triggers_replace=UNKNOWN)
-    dragged = [] if is_replaced_anyway else [reader]
+    reader = replaced(parent_plans.kept("terraform_data.reader", "1", child), triggers_replace=UNKNOWN)
+    collateral = [] if is_replaced_anyway else [reader]
 
-    findings = review(parent, corrected(child), reader, asked=[child], dragged=dragged)
+    findings = review(parent, corrected(child), reader, asked=[child], collateral=collateral)
 
     assert verdicts(findings).get(reader.address) == (None if is_replaced_anyway else ERROR)
 
 
 def test_a_diagnostic_setting_is_left_alone():
-    parent = replaced(kin.namespace())
-    setting = kin.kept("azurerm_monitor_diagnostic_setting.logs", f"{kin.NAMESPACE}|logs", parent)
+    parent = replaced(parent_plans.namespace())
+    setting = parent_plans.kept(
+        "azurerm_monitor_diagnostic_setting.logs", f"{parent_plans.NAMESPACE}|logs", parent
+    )
 
     assert review(parent, setting) == []
     assert not is_replaced_live(setting, parent)
 
 
 def test_a_template_deployment_is_replaced_as_no_delete_removes_what_it_deployed():
-    group = replaced(kin.group())
-    resource_id = f"{kin.GROUP}/providers/Microsoft.Resources/deployments/one"
-    deployment = kin.kept("azurerm_resource_group_template_deployment.one", resource_id, group)
+    group = replaced(parent_plans.group())
+    resource_id = f"{parent_plans.GROUP}/providers/Microsoft.Resources/deployments/one"
+    deployment = parent_plans.kept("azurerm_resource_group_template_deployment.one", resource_id, group)
 
     assert verdicts(review(group, deployment)) == {deployment.address: ERROR}
     assert is_replaced_live(deployment, group)
@@ -264,11 +272,16 @@ def test_a_template_deployment_is_replaced_as_no_delete_removes_what_it_deployed
     ],
 )
 def test_children_return_with_a_vault_that_is_recovered(purge, protected, changed, verdict):
-    parent = replaced(kin.vault(purge_protection_enabled=protected), **changed)
-    secret, role = kin.secret(parent), kin.assignment(kin.VAULT, parent)
+    parent = replaced(parent_plans.vault(purge_protection_enabled=protected), **changed)
+    secret, role = parent_plans.secret(parent), parent_plans.assignment(parent_plans.VAULT, parent)
 
     found = verdicts(
-        review(parent, secret, role, provider=kin.features(key_vault__purge_soft_delete_on_destroy=purge))
+        review(
+            parent,
+            secret,
+            role,
+            provider=parent_plans.features(key_vault__purge_soft_delete_on_destroy=purge),
+        )
     )
 
     assert (found.get(secret.address), found[role.address]) == (verdict, ERROR)
@@ -278,18 +291,26 @@ def test_children_return_with_a_vault_that_is_recovered(purge, protected, change
     ("version", "is_lost"), [((2, 99, 0), False), ((3, 62, 1), True), ((4, 0, 0), False)]
 )
 def test_a_workspace_is_purged_by_default_in_version_3_only(version, is_lost):
-    resource_id = f"{kin.GROUP}/providers/Microsoft.OperationalInsights/workspaces/logs"
-    parent = replaced(kin.kept("azurerm_log_analytics_workspace.a", resource_id, resource_group_name="rg"))
-    child = kin.kept("azurerm_log_analytics_saved_search.a", f"{resource_id}/savedSearches/s", parent)
+    resource_id = f"{parent_plans.GROUP}/providers/Microsoft.OperationalInsights/workspaces/logs"
+    parent = replaced(
+        parent_plans.kept("azurerm_log_analytics_workspace.a", resource_id, resource_group_name="rg")
+    )
+    child = parent_plans.kept(
+        "azurerm_log_analytics_saved_search.a", f"{resource_id}/savedSearches/s", parent
+    )
 
     assert bool(review(parent, child, version=version)) is is_lost
 
 
 def test_a_recovered_workspace_has_lost_its_linked_service():
-    resource_id = f"{kin.GROUP}/providers/Microsoft.OperationalInsights/workspaces/logs"
-    parent = replaced(kin.kept("azurerm_log_analytics_workspace.a", resource_id, resource_group_name="rg"))
-    search = kin.kept("azurerm_log_analytics_saved_search.a", f"{resource_id}/savedSearches/s", parent)
-    link = kin.kept(
+    resource_id = f"{parent_plans.GROUP}/providers/Microsoft.OperationalInsights/workspaces/logs"
+    parent = replaced(
+        parent_plans.kept("azurerm_log_analytics_workspace.a", resource_id, resource_group_name="rg")
+    )
+    search = parent_plans.kept(
+        "azurerm_log_analytics_saved_search.a", f"{resource_id}/savedSearches/s", parent
+    )
+    link = parent_plans.kept(
         "azurerm_log_analytics_linked_service.a", f"{resource_id}/linkedServices/Automation", parent
     )
 
@@ -299,20 +320,24 @@ def test_a_recovered_workspace_has_lost_its_linked_service():
 
 
 def test_a_vault_is_replaced_with_its_group_as_no_delete_purges_it():
-    group = replaced(kin.group())
-    vault = corrected(kin.vault(group))
+    group = replaced(parent_plans.group())
+    vault = corrected(parent_plans.vault(group))
 
-    assert verdicts(review(group, vault, asked=[vault], provider=kin.UNGUARDED)) == {vault.address: NOTE}
+    assert verdicts(review(group, vault, asked=[vault], provider=parent_plans.UNGUARDED)) == {
+        vault.address: NOTE
+    }
 
 
 def test_a_blob_is_lost_with_the_group_of_its_account():
-    group = replaced(kin.group())
-    account = kin.kept(
-        "azurerm_storage_account.a", f"{kin.GROUP}/providers/Microsoft.Storage/storageAccounts/files", group
+    group = replaced(parent_plans.group())
+    account = parent_plans.kept(
+        "azurerm_storage_account.a",
+        f"{parent_plans.GROUP}/providers/Microsoft.Storage/storageAccounts/files",
+        group,
     )
-    blob = kin.kept("azurerm_storage_blob.a", "https://files.blob.core.windows.net/logs/a", account)
+    blob = parent_plans.kept("azurerm_storage_blob.a", "https://files.blob.core.windows.net/logs/a", account)
 
-    findings = review(group, account, blob, provider=kin.UNGUARDED)
+    findings = review(group, account, blob, provider=parent_plans.UNGUARDED)
 
     assert findings[1].detail == LostWith(account.address, group.address, replaceable=True)
 
@@ -326,8 +351,12 @@ def test_a_waiver_accepts_a_loss():
 
 def test_an_azapi_child_is_reviewed_and_not_corrected():
     """On plan JSON only: the tests have no build of azapi."""
-    parent, child = kin.namespace(), "azapi_resource.hub"
-    hub = {"id": f"{kin.NAMESPACE}/eventhubs/orders", "name": "orders", "parent_id": kin.NAMESPACE}
+    parent, child = parent_plans.namespace(), "azapi_resource.hub"
+    hub = {
+        "id": f"{parent_plans.NAMESPACE}/eventhubs/orders",
+        "name": "orders",
+        "parent_id": parent_plans.NAMESPACE,
+    }
 
     def findings(actions):
         changes = [
@@ -346,8 +375,10 @@ def test_an_azapi_child_is_reviewed_and_not_corrected():
 
 
 def test_the_child_of_an_azapi_parent_gets_a_remedy_that_needs_no_relay():
-    parent = replaced(kin.kept("azapi_resource.namespace", kin.NAMESPACE, parent_id=kin.GROUP))
+    parent = replaced(
+        parent_plans.kept("azapi_resource.namespace", parent_plans.NAMESPACE, parent_id=parent_plans.GROUP)
+    )
 
-    [finding] = review(parent, kin.hub(parent))
+    [finding] = review(parent, parent_plans.hub(parent))
 
     assert finding.remedy.startswith("Add -replace='azurerm_eventhub.orders'")

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.kin import GROUP, SUBSCRIPTION
+from tests.support.parent_plans import GROUP, SUBSCRIPTION
 from trueplan.rules.lost_child.missing_parent import parent_is_gone
 
 PASSWORD = f"{GROUP}/providers/Microsoft.ContainerRegistry/registries/acr/tokens/ci/passwords/password"

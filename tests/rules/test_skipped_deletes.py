@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.support import kin
-from tests.support.kin import corrected, replaced, review, verdicts
+from tests.support import parent_plans
+from tests.support.parent_plans import corrected, replaced, review, verdicts
 from tests.support.reviewed import review_context
 from trueplan.analysis.deletions import DeletionAnalysis
 from trueplan.analysis.skipped_deletes import skipped_in
@@ -18,18 +18,20 @@ from trueplan.rules.lost_child import takeover
 from trueplan.rules.lost_child.progress import Progress
 from trueplan.rules.lost_child.recovery import Recovery
 
-SHIELD = f"{kin.GROUP}/providers/Microsoft.Network/networkSecurityGroups/shield"
+SHIELD = f"{parent_plans.GROUP}/providers/Microsoft.Network/networkSecurityGroups/shield"
 SAVED = review_context(wrapped=True)
 
 
 def association(subnet, *needs):
     address = "azurerm_subnet_network_security_group_association.apps"
-    return kin.kept(address, subnet.id, *needs, subnet_id=subnet.id, network_security_group_id=SHIELD)
+    return parent_plans.kept(
+        address, subnet.id, *needs, subnet_id=subnet.id, network_security_group_id=SHIELD
+    )
 
 
 def network_family():
-    network = replaced(kin.network())
-    return network, corrected(kin.subnet(network))
+    network = replaced(parent_plans.network())
+    return network, corrected(parent_plans.subnet(network))
 
 
 def inferred(*changes):
@@ -47,18 +49,18 @@ def inferred(*changes):
 )
 def test_a_saved_plan_keeps_the_deletes_that_stock_would_send(forcing, is_skipped):
     network, subnet = network_family()
-    shield = replaced(kin.kept("azurerm_network_security_group.shield", SHIELD))
+    shield = replaced(parent_plans.kept("azurerm_network_security_group.shield", SHIELD))
     # It may have been imported, and then its state has no dependencies.
     link = replaced(association(subnet), **forcing)
-    role = replaced(kin.assignment(kin.NETWORK, subnet), scope=UNKNOWN)
+    role = replaced(parent_plans.assignment(parent_plans.NETWORK, subnet), scope=UNKNOWN)
 
     assert inferred(network, subnet, shield, link, role) == [subnet, *[link] * is_skipped]
 
 
 def test_a_trigger_is_skipped_only_if_it_can_be_on_a_skipped_child():
-    parent = replaced(kin.namespace())
-    hub = corrected(kin.hub(parent))
-    consumers = corrected(kin.consumers(hub))
+    parent = replaced(parent_plans.namespace())
+    hub = corrected(parent_plans.hub(parent))
+    consumers = corrected(parent_plans.consumers(hub))
     consumers.reason = "replace_by_triggers"
     assert inferred(parent, hub, consumers) == [hub, consumers]
 
@@ -67,7 +69,7 @@ def test_a_trigger_is_skipped_only_if_it_can_be_on_a_skipped_child():
 
 
 def test_no_delete_is_skipped_without_a_parent_that_goes():
-    assert inferred(kin.namespace(), corrected(kin.hub())) == []
+    assert inferred(parent_plans.namespace(), corrected(parent_plans.hub())) == []
 
 
 @pytest.mark.parametrize(
@@ -80,29 +82,31 @@ def test_no_delete_is_skipped_without_a_parent_that_goes():
 )
 def test_what_follows_a_child_stops_the_plan_unless_its_delete_can_be_skipped(address, suffix, verdict):
     network, subnet = network_family()
-    follower = replaced(kin.kept(address, subnet.id + suffix, subnet, scope=subnet.id), scope=UNKNOWN)
+    follower = replaced(
+        parent_plans.kept(address, subnet.id + suffix, subnet, scope=subnet.id), scope=UNKNOWN
+    )
 
-    found = review(network, subnet, follower, asked=[subnet], dragged=[follower])
+    found = review(network, subnet, follower, asked=[subnet], collateral=[follower])
 
     assert verdicts(found).get(follower.address) == verdict
 
 
 def test_a_blob_goes_with_the_group_of_its_account():
-    storage = f"{kin.GROUP}/providers/Microsoft.Storage/storageAccounts/files"
-    account = kin.kept("azurerm_storage_account.a", storage)
-    blob = kin.kept("azurerm_storage_blob.a", "https://files.blob.core.windows.net/logs/a")
+    storage = f"{parent_plans.GROUP}/providers/Microsoft.Storage/storageAccounts/files"
+    account = parent_plans.kept("azurerm_storage_account.a", storage)
+    blob = parent_plans.kept("azurerm_storage_blob.a", "https://files.blob.core.windows.net/logs/a")
     progress = Progress([account, blob], [])
-    assert progress.skips(blob) and progress.skips(account) and not progress.skips(kin.group())
+    assert progress.skips(blob) and progress.skips(account) and not progress.skips(parent_plans.group())
     assert progress.to_put_back() == [blob, account]
 
-    progress.note_deleted(kin.group())
+    progress.note_deleted(parent_plans.group())
 
     assert progress.to_put_back() == []
 
 
 def test_only_a_child_of_ours_is_taken_over():
-    hub = kin.hub()
-    renamed = kin.kept("azurerm_eventhub_namespace.main", f"{kin.NAMESPACE}2")
+    hub = parent_plans.hub()
+    renamed = parent_plans.kept("azurerm_eventhub_namespace.main", f"{parent_plans.NAMESPACE}2")
     progress = Progress([hub], [hub])
     assert not progress.may_take_over(hub.type, hub.id)
     assert not progress.may_take_over(hub.type, f"{renamed.id}/eventhubs/orders")

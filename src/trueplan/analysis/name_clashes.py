@@ -53,14 +53,14 @@ def same_objects(
     created = [change for change in created if change.is_azurerm]
     wanted = {_azure_form(change.type) for change in created}
     types: dict[str, set[str]] = defaultdict(set)
-    namesakes = IdentityIndex()
+    by_identity = IdentityIndex()
     for change in stored if wanted else ():
         if change.before and not change.deposed and (form := _azure_form(change.type)) in wanted:
             types[form].add(change.type)
-            namesakes.add(change)
+            by_identity.add(change)
     for new in created:
         for old_type in sorted(types[_azure_form(new.type)]):
-            for old in namesakes.named_by(old_type, new.after or {}):
+            for old in by_identity.named_by(old_type, new.after or {}):
                 if (
                     old is not new
                     and _same_provider(old, new, context)

@@ -6,8 +6,7 @@ from functools import cached_property
 
 from trueplan.analysis.containment import ancestor_keys_of_id, keys
 from trueplan.analysis.delete_effects import Deletion
-from trueplan.analysis.spelling import canonical
-from trueplan.arm.ids import ResourceId, fold, id_parts, parse
+from trueplan.arm.ids import ResourceId, fold, parse
 from trueplan.catalog.family import Companion, families
 from trueplan.model.change import Change
 from trueplan.model.context import Answer, Read
@@ -72,13 +71,6 @@ def is_readable(change: Change) -> bool:
     """Whether the azurerm provider's identity can GET a stored resource from Resource Manager."""
     resource = parse(change.id)
     return change.is_azurerm and resource is not None and resource.subscription is not None
-
-
-def ids_in(values: Values | None) -> set[str]:
-    """The key of every ID among some attributes, also of the parts of a composite one."""
-    texts = (value for _, value in leaves(values) if isinstance(value, str) and value.startswith("/"))
-    found = (parse(part) for text in texts for part in id_parts(text))
-    return {canonical(each) for each in found if each}
 
 
 def unchecked_note(rule: str, what: str, answers: Iterable[tuple[Deletion, Answer]]) -> Iterator[Finding]:

@@ -33,13 +33,18 @@ def objects_of(read: Read, cloud: Cloud, token: str, web: Web) -> Iterator[Value
         yield from objects
         if not read.is_listing or not page.get("nextLink"):
             return
-        url = urljoin(url, page["nextLink"])
-        if origin(url) != origin(cloud.resource_manager):
-            raise NotCheckedError("the next page is on another host, which must not get the token")
+        url = next_page(url, page["nextLink"], cloud.resource_manager)
     raise NotCheckedError("Azure's pages lead in a circle")
 
 
-def origin(url: str) -> tuple[object, ...]:
+def next_page(url: str, link: str, resource_manager: str) -> str:
+    """The address to which a page's `nextLink` leads. Raises NotCheckedError if that is another host."""
+    if _origin(url := urljoin(url, link)) != _origin(resource_manager):
+        raise NotCheckedError("the next page is on another host, which must not get the token")
+    return url
+
+
+def _origin(url: str) -> tuple[object, ...]:
     # The parser that will make the connection, so that the two cannot disagree about the host.
     parts = parse_url(url)
     return parts.scheme, parts.host, parts.port or 443

@@ -1,6 +1,6 @@
 """The stacks for the benchmark of batched refresh: one of large collections, and one of deep dependencies."""
 
-from trueplan.benchmark.stack import Stack
+from trueplan.benchmark.stack import GeneratedStack
 
 _PROVIDER = 'provider "azurerm" {\n  features {}\n}\n'
 _COLLECTIONS = """
@@ -80,13 +80,15 @@ resource "{type}" "{tier}" {{
 """
 
 
-def collections_stack(resources: int) -> Stack:
+def collections_stack(resources: int) -> GeneratedStack:
     """Three fifths are DNS records, one fifth security rules, and one fifth identities."""
     fifth = max(resources // 5, 1)
-    return Stack(_PROVIDER + _COLLECTIONS, {"records": 3 * fifth, "rules": fifth, "identities": fifth})
+    return GeneratedStack(
+        _PROVIDER + _COLLECTIONS, {"records": 3 * fifth, "rules": fifth, "identities": fifth}
+    )
 
 
-def deep_stack(resources: int) -> Stack:
+def deep_stack(resources: int) -> GeneratedStack:
     """A chain of 20 blocks of 10 types."""
     parts, earlier = [_PROVIDER], ""
     for tier in _TIERS:
@@ -94,4 +96,6 @@ def deep_stack(resources: int) -> Stack:
             arguments = "\n  ".join(lines).format(earlier=earlier)
             parts.append(_LINK.format(type=name, tier=tier, earlier=earlier, arguments=arguments))
             earlier = f"{name}.{tier}"
-    return Stack("".join(parts), dict.fromkeys(_TIERS, max(resources // (len(_TIERS) * len(_CHAIN)), 1)))
+    return GeneratedStack(
+        "".join(parts), dict.fromkeys(_TIERS, max(resources // (len(_TIERS) * len(_CHAIN)), 1))
+    )

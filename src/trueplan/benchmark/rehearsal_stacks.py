@@ -1,6 +1,6 @@
 """The stacks for the benchmark of the rehearsal, each with the argument that gives its plan changes."""
 
-from trueplan.benchmark.stack import Stack
+from trueplan.benchmark.stack import GeneratedStack
 
 _PROVIDER = 'provider "azurerm" {\n  features {}\n}\n'
 _NETWORKS = """
@@ -67,12 +67,12 @@ resource "azurerm_private_dns_a_record" "records" {
 """
 
 
-def new_stack(resources: int) -> tuple[Stack, str]:
+def new_stack(resources: int) -> tuple[GeneratedStack, str]:
     """All are created. Two in five take the IDs of others, which only an apply knows."""
     networks = max(resources // _NETWORKS.count("\nresource "), 1)
-    return Stack(_PROVIDER + _NETWORKS, {}), f"-var=networks={networks}"
+    return GeneratedStack(_PROVIDER + _NETWORKS, {}), f"-var=networks={networks}"
 
 
-def replaced_parent(children: int) -> tuple[Stack, str]:
+def replaced_parent(children: int) -> tuple[GeneratedStack, str]:
     """A zone is replaced. Its records only name it, so `lost-child` adds their replacement."""
-    return Stack(_PROVIDER + _ZONE, {"records": children}), "-replace=azurerm_private_dns_zone.main"
+    return GeneratedStack(_PROVIDER + _ZONE, {"records": children}), "-replace=azurerm_private_dns_zone.main"

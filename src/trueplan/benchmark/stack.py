@@ -51,7 +51,7 @@ ONE_CHANGE = "-var=edit=yes"
 
 
 @dataclass(frozen=True)
-class Stack:
+class GeneratedStack:
     """A configuration in which each repeated block has `count = local.counts.BLOCK`.
 
     An instance has its index in its names, as in `item-7-x`, and in its priority, as in 2007.
@@ -83,7 +83,7 @@ class Stack:
         (folder / "terraform.tfstate").write_text(json.dumps(state))
 
 
-def flat_stack(resources: int, aliases: int) -> Stack:
+def flat_stack(resources: int, aliases: int) -> GeneratedStack:
     """Resources that do not depend on each other, with one subscription for each alias."""
     parts = []
     subscriptions = [f"{SUBSCRIPTION[:-4]}{alias + 1:04}" for alias in range(aliases)]
@@ -93,7 +93,7 @@ def flat_stack(resources: int, aliases: int) -> Stack:
             edited = 'count.index == 0 ? var.edit : "no"' if alias == position == 0 else '"no"'
             parts.append(_RESOURCE.format(type=name, alias=alias, edited=edited, arguments=arguments))
     count = max(resources // (aliases * len(_TYPES)), 1)
-    return Stack("".join(parts), {f"s{alias}": count for alias in range(aliases)}, subscriptions)
+    return GeneratedStack("".join(parts), {f"s{alias}": count for alias in range(aliases)}, subscriptions)
 
 
 def _write_counts(folder: Path, counts: Mapping[str, int]) -> None:

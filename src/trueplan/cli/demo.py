@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress
 
 from trueplan import toolchain
-from trueplan.demo.cases import CASES, Case
+from trueplan.demo.cases import CASES, DemoCase
 from trueplan.demo.runner import compare
 from trueplan.demo.view import show
 from trueplan.errors import UserError
@@ -32,7 +32,7 @@ def run(arguments: list[str]) -> int:
         return 128 + signal.SIGTERM
 
 
-def _named(wanted: str) -> Case:
+def _named(wanted: str) -> DemoCase:
     for number, case in enumerate(CASES, 1):
         if wanted in (str(number), case.name):
             return case
@@ -42,7 +42,7 @@ def _named(wanted: str) -> Case:
     )
 
 
-def _fetch(cases: Sequence[Case]) -> None:
+def _fetch(cases: Sequence[DemoCase]) -> None:
     with Progress(
         "{task.description}", BarColumn(), DownloadColumn(), console=Console(stderr=True)
     ) as progress:
@@ -51,7 +51,7 @@ def _fetch(cases: Sequence[Case]) -> None:
             toolchain.provider_mirror(case.provider, progress)
 
 
-async def _play(cases: Sequence[Case]) -> int:
+async def _play(cases: Sequence[DemoCase]) -> int:
     console = Console(highlight=False)
     console.print(
         f"OpenTofu {toolchain.OPENTOFU.version} and the real azurerm provider, on a local sandbox.\n"

@@ -10,8 +10,9 @@ from pathlib import Path
 from trueplan import __version__
 from trueplan.cache import cache_root
 from trueplan.cli import options
+from trueplan.engine.ask import ask_engine
 from trueplan.engine.find import ENGINE_NAMES, Engine, find_engine, is_trueplan
-from trueplan.engine.handover import cannot_start, leave_outer_run
+from trueplan.engine.handover import leave_outer_run
 from trueplan.engine.lockfile import read_locked
 from trueplan.errors import UserError
 from trueplan.model.settings import Settings
@@ -70,17 +71,8 @@ def _engine_and_provider(root: Path) -> Iterator[Row]:
 
 
 def _version_of(engine: Engine) -> str:
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("TF_CLI_ARGS")}
     try:
-        done = subprocess.run(
-            [engine.path, "version"],
-            env=environment | {"CHECKPOINT_DISABLE": "1"},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_VERSION_SECONDS,
-        )
-    except OSError as error:
-        raise cannot_start(engine, error) from error
+        done = ask_engine(engine, "version", seconds=_VERSION_SECONDS)
     except subprocess.TimeoutExpired:
         done = None
     if done is None or done.returncode or not done.stdout.strip():

@@ -13,7 +13,7 @@ from trueplan.engine.state_commands import StateCommands
 from trueplan.errors import UserError
 from trueplan.quoting import shell_word
 from trueplan.unclash.backup import Backups, find_manifests
-from trueplan.unclash.batch import Batch, Job
+from trueplan.unclash.batch import Batch, BatchJob
 from trueplan.unclash.outcome import WorkspaceResult, WorkspaceStatus
 from trueplan.unclash.release import Release
 from trueplan.unclash.restore import restore_job
@@ -61,7 +61,7 @@ def _release(
     }
     listings = batch.run(
         "Listing workspaces",
-        [Job(each, "", partial(root.jobs, options.workspace)) for each, root in roots.items()],
+        [BatchJob(each, "", partial(root.jobs, options.workspace)) for each, root in roots.items()],
     )
     jobs = [job for listing in listings if isinstance(listing, list) for job in listing]
     outcomes = [listing for listing in listings if isinstance(listing, WorkspaceResult)]

@@ -8,7 +8,7 @@ from trueplan.toolchain import AZURERM
 
 
 @dataclass(frozen=True)
-class Case:
+class DemoCase:
     """A stock apply of the configuration, with the files of `earlier/` laid over it, comes first."""
 
     name: str  # Also the rule that corrects it.
@@ -33,13 +33,13 @@ _OLD_SCOPES = (
 )
 
 CASES = (
-    Case(
+    DemoCase(
         "lost-child",
         "Lost children",
         "A container registry is replaced. Azure deletes its scope map, token and password with it.",
         ("apply", "-replace=azurerm_container_registry.main"),
     ),
-    Case(
+    DemoCase(
         "needless-delete",
         "A needless delete",
         "A tag is added to a registry and its replica, in a group with a CanNotDelete lock.",
@@ -47,7 +47,7 @@ CASES = (
         provider="3.62.1",
         locked=True,
     ),
-    Case(
+    DemoCase(
         "id-spelling",
         "Letter case",
         "After a provider upgrade, IDs read `clusters` where three locks have stored `Clusters`.",
@@ -57,7 +57,7 @@ CASES = (
             for scope in _OLD_SCOPES
         },
     ),
-    Case(
+    DemoCase(
         "server-filled",
         "A value Azure fills",
         "A container app environment has just been created, and Azure has named its infrastructure group.",
@@ -67,14 +67,14 @@ CASES = (
             "Microsoft.Network/virtualNetworks/network": {"properties": {"subnets": [{"name": "apps"}]}}
         },
     ),
-    Case(
+    DemoCase(
         "registration-clash",
         "Registration",
         "Of three namespaces, the provider now registers one by itself and one was registered in the portal.",
         ("apply",),
         unregistered=("Microsoft.SaaS", "Microsoft.AppConfiguration"),
     ),
-    Case(
+    DemoCase(
         "already-exists",
         "A name that is taken",
         "A network and a route table are added. Someone has already made the network in the portal.",

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from trueplan import toolchain
 from trueplan.cache import cache_root
-from trueplan.demo.cases import Case
+from trueplan.demo.cases import DemoCase
 from trueplan.demo.outcome import CaseRun, read_outcome
 from trueplan.errors import UserError
 from trueplan.sandbox import Sandbox
@@ -24,7 +24,7 @@ _TRUEPLAN = (sys.executable, "-m", "trueplan")
 class Comparison(NamedTuple):
     """One case, run with the stock engine and with trueplan."""
 
-    case: Case
+    case: DemoCase
     stock: CaseRun
     trueplan: CaseRun
 
@@ -64,7 +64,7 @@ class _Side:
                 raise
         return read_outcome(await process.wait(), *(each.decode(errors="replace") for each in streams))
 
-    async def play(self, case: Case) -> CaseRun:
+    async def play(self, case: DemoCase) -> CaseRun:
         self.sandbox.clear_log()
         outcome = await self.run(*case.command)
         outcome.writes = self.sandbox.writes
@@ -79,7 +79,7 @@ class _Side:
         return outcome
 
 
-async def compare(case: Case, slots: asyncio.Semaphore) -> Comparison:
+async def compare(case: DemoCase, slots: asyncio.Semaphore) -> Comparison:
     """`slots` bounds how many engines run at once, across all cases."""
     engine = str(toolchain.program(toolchain.OPENTOFU))
     mirror = toolchain.provider_mirror(case.provider)
@@ -102,7 +102,7 @@ async def compare(case: Case, slots: asyncio.Semaphore) -> Comparison:
         return Comparison(case, runs[0].result(), runs[1].result())
 
 
-async def _set_scene(case: Case, stock: _Side) -> None:
+async def _set_scene(case: DemoCase, stock: _Side) -> None:
     group = stock.sandbox.seed_group("demo")
     for path, body in case.existing.items():
         stock.sandbox.seed(f"{group}/providers/{path}", dict(body))
@@ -126,7 +126,7 @@ async def _set_scene(case: Case, stock: _Side) -> None:
         stock.sandbox.add_lock(group)
 
 
-def _copy_scene(case: Case, source: _Side, target: _Side) -> None:
+def _copy_scene(case: DemoCase, source: _Side, target: _Side) -> None:
     shutil.copytree(source.directory, target.directory, symlinks=True)
     for resource_id in source.sandbox.ids():
         target.sandbox.seed(resource_id, source.sandbox.get(resource_id))

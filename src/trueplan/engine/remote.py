@@ -15,7 +15,7 @@ from urllib.parse import quote, urljoin
 from trueplan.engine.cliconfig import token_for
 from trueplan.hcl.modules import data_directory, selected_workspace
 from trueplan.model.context import NotCheckedError
-from trueplan.model.values import get
+from trueplan.model.values import Values, get
 
 FORCE_LOCAL = "TF_FORCE_LOCAL_BACKEND"
 _DEFAULT_HOST = "app.terraform.io"
@@ -59,15 +59,20 @@ def runs_remotely(
     return Remote(f"this run executes remotely, in {place}", certain=True)
 
 
-def remote_workspace(root: Path, environment: Mapping[str, str], *, tofu: bool) -> RemoteWorkspace | None:
-    """The workspace that the engine will use, from what `init` recorded. None for any other backend."""
+def recorded_backend(root: Path) -> tuple[str, Values]:
+    """The type and the arguments of the backend, as `init` recorded them. Without a record it is `local`."""
     try:
         recorded = json.loads((data_directory(root) / "terraform.tfstate").read_bytes())["backend"]
-        if (backend := recorded["type"]) not in _SERVICES:
-            return None
-    except (OSError, ValueError, KeyError, TypeError):
+        return str(recorded["type"]), config if isinstance(config := recorded.get("config"), dict) else {}
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return "local", {}
+
+
+def remote_workspace(root: Path, environment: Mapping[str, str], *, tofu: bool) -> RemoteWorkspace | None:
+    """The workspace that the engine will use, from what `init` recorded. None for any other backend."""
+    backend, config = recorded_backend(root)
+    if backend not in _SERVICES:
         return None
-    config = recorded.get("config")
     # Only the `cloud` block takes settings from the environment.
     defaults = environment if backend == "cloud" else {}
     host = _text(config, "hostname") or defaults.get("TF_CLOUD_HOSTNAME") or ("" if tofu else _DEFAULT_HOST)

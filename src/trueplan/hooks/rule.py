@@ -53,7 +53,7 @@ class ReviewContext(Context):
     fix_command: str = ""
 
     def edit_context(self, plan: Plan, change: Change) -> EditContext:
-        record = self.journal.record_for(change) if self.journal else {}
+        record = self.record_for(change)
         deletions = self.shared(DeletionAnalysis, plan).deletions
         return EditContext(
             self.settings, deletions, record, stored_ids=lambda: self.shared(_stored_ids, plan)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
-from trueplan.model.change import Change
+from trueplan.model.change import Action, Change
 from trueplan.model.deferred import ReadDataSources
 from trueplan.model.plan import Plan
 from trueplan.model.provider import ProviderConfig, Version
@@ -120,6 +120,14 @@ class Context:
             return seen
         declared = plan.providers.get(change.provider_key)
         return ProviderConfig(declared.values if declared else None, self.environment)
+
+    def record_for(self, change: Change) -> Values:
+        """Our record in a resource's private data. Empty if it has none, or the plan was made elsewhere."""
+        return self.journal.record_for(change) if self.journal else {}
+
+    def is_fresh(self, change: Change) -> bool:
+        """Whether this plan has refreshed a stored resource."""
+        return self.refreshed and change.action is not Action.UNPLANNED
 
     def corrects(self, rule: str) -> bool:
         """Whether a rule's apply-time corrections will be made."""

@@ -184,10 +184,13 @@ class Response(Protocol):
     diagnostics: list[Diagnostic]
 
 
+def errors_in(response: Response) -> list[Diagnostic]:
+    return [each for each in response.diagnostics if each.severity == ERROR]
+
+
 def error_text(response: Response) -> str:
     """The text of a response's errors. Empty if it has none."""
-    errors = (each for each in response.diagnostics if each.severity == ERROR)
-    return "\n".join(f"{each.summary}: {each.detail}" for each in errors)
+    return "\n".join(f"{each.summary}: {each.detail}" for each in errors_in(response))
 
 
 def import_demand(response: Response) -> str | None:

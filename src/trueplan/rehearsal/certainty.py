@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from trueplan.arm.ids import fold, parse
+from trueplan.arm.ids import fold, is_within, parse
 from trueplan.model.change import Action, Change
 from trueplan.model.values import has_unknown, leaves
 from trueplan.rehearsal.step import Step, StepResult
@@ -93,7 +93,7 @@ def _reads_what_may_be_deleted(result: StepResult, change: Change, others: _Resu
         return any(fold(each).endswith(f"/{result.taken_name}") or _is_group(each) for each in doubtful)
     paths = [call.path for call in result.calls if call.status != 404]
     return any(
-        _is_within(path, scope) for scope in filter(None, doubtful) for path in (*paths, result.import_id)
+        is_within(path, scope) for scope in filter(None, doubtful) for path in (*paths, result.import_id)
     )
 
 
@@ -142,12 +142,8 @@ def _reads_what_may_be_written(result: StepResult, change: Change, others: _Resu
                 written |= {other.id, *named}
     scopes = [path for path in written if path.count("/") > _GROUP_DEPTH]
     paths = [call.path for call in result.calls if call.status != 404 and call.path.count("/") > _GROUP_DEPTH]
-    return any(_is_within(path, scope) or _is_within(scope, path) for scope in scopes for path in paths)
+    return any(is_within(path, scope) or is_within(scope, path) for scope in scopes for path in paths)
 
 
 def _is_group(path: str) -> bool:
     return path.count("/") == _GROUP_DEPTH
-
-
-def _is_within(path: str, scope: str) -> bool:
-    return f"{fold(path)}/".startswith(f"{fold(scope)}/")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, urlencode, urljoin
+from urllib.parse import quote, urlencode
 
 import msgspec
 
@@ -13,7 +13,7 @@ from trueplan.arm.ids import fold
 from trueplan.azure import clouds, sign_in
 from trueplan.azure.deadline import Deadline
 from trueplan.azure.identity import Arguments, AzureCli, identity_of
-from trueplan.azure.listing import MAX_PAGES, origin
+from trueplan.azure.listing import MAX_PAGES, next_page
 from trueplan.azure.reader import TIME_LIMIT
 from trueplan.azure.web import Web
 from trueplan.model.context import NotCheckedError
@@ -82,8 +82,7 @@ class Upstream:
         for _ in range(most_pages):
             if not (link := page.pop("nextLink", None)):
                 return msgspec.json.encode(listing)
-            if origin(url := urljoin(url, link)) != origin(self._url):
-                raise NotCheckedError("the next page is on another host, which must not get the token")
+            url = next_page(url, link, self._url)
             page = self._web.json("Azure", url, self._headers)
             listing["value"] += page["value"]
         raise NotCheckedError(f"a listing has more than {most_pages} pages")

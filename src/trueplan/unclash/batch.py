@@ -19,7 +19,7 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _WAKE_SECONDS = 0.2
 
 
-class Job(NamedTuple, Generic[_T]):
+class BatchJob(NamedTuple, Generic[_T]):
     """The work for one workspace."""
 
     directory: Path
@@ -34,7 +34,7 @@ class Batch:
         self.interrupted = False
         self._workers = workers
 
-    def run(self, title: str, jobs: list[Job[_T]]) -> list[_T | WorkspaceResult]:
+    def run(self, title: str, jobs: list[BatchJob[_T]]) -> list[_T | WorkspaceResult]:
         """In the order of the jobs. One that fails or is never started gives a result that says so."""
         console = Console(stderr=True)
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
@@ -50,7 +50,7 @@ class Batch:
                 console.out("Finishing the workspaces that have started, so that no lock is left.")
         return [future.result() for future in futures]
 
-    def _attempt(self, job: Job[_T]) -> _T | WorkspaceResult:
+    def _attempt(self, job: BatchJob[_T]) -> _T | WorkspaceResult:
         if self.interrupted:
             return WorkspaceResult(job.directory, job.workspace, WorkspaceStatus.INTERRUPTED)
         try:

@@ -7,10 +7,10 @@ from functools import partial
 from trueplan.engine.state_commands import StateCommands
 from trueplan.errors import UserError
 from trueplan.unclash.backup import Backups
-from trueplan.unclash.batch import Job
+from trueplan.unclash.batch import BatchJob
 from trueplan.unclash.outcome import WorkspaceResult, WorkspaceStatus
 from trueplan.unclash.selection import Selector
-from trueplan.unclash.state import Registration, State
+from trueplan.unclash.state import Registration, RegistrationState
 
 
 @dataclass(frozen=True)
@@ -22,20 +22,20 @@ class Release:
     # None if nothing is to be written.
     backups: Backups | None
 
-    def jobs(self, patterns: list[str]) -> list[Job[WorkspaceResult]]:
+    def jobs(self, patterns: list[str]) -> list[BatchJob[WorkspaceResult]]:
         """One for each workspace that matches a pattern, or for all if there is none."""
         directory = self.commands.directory
         if not self.selector.configuration.root.files:
             raise UserError("This is not a folder with a configuration.", "Name an initialised root module.")
         return [
-            Job(directory, name, partial(self._release, name))
+            BatchJob(directory, name, partial(self._release, name))
             for name in self.commands.workspaces()
             if not patterns or any(fnmatchcase(name, pattern) for pattern in patterns)
         ]
 
     def _release(self, workspace: str) -> WorkspaceResult:
         data = self.commands.pull(workspace)
-        verdicts = {each: self.selector.clashes(each) for each in State(data).registrations()}
+        verdicts = {each: self.selector.clashes(each) for each in RegistrationState(data).registrations()}
         clashing = tuple(each for each, clashes in verdicts.items() if clashes)
         undecided = sorted({each.namespace for each, clashes in verdicts.items() if clashes is None})
         _require_exact(clashing, list(verdicts))

@@ -7,21 +7,23 @@ from pathlib import Path
 from trueplan.engine.state_commands import StateCommands
 from trueplan.errors import UserError
 from trueplan.unclash import backup
-from trueplan.unclash.batch import Job
+from trueplan.unclash.batch import BatchJob
 from trueplan.unclash.outcome import WorkspaceResult, WorkspaceStatus, failure
-from trueplan.unclash.state import State
+from trueplan.unclash.state import RegistrationState
 
 
 def restore_job(
     path: Path, commands_in: Callable[[Path], StateCommands], *, write: bool
-) -> Job[WorkspaceResult]:
+) -> BatchJob[WorkspaceResult]:
     try:
         manifest, saved = backup.load(path)
     except UserError as error:
         unreadable = failure(path, "", error)
-        return Job(path, "", lambda: unreadable)
+        return BatchJob(path, "", lambda: unreadable)
     commands = commands_in(Path(manifest.directory))
-    return Job(commands.directory, manifest.workspace, partial(_restore, commands, manifest, saved, write))
+    return BatchJob(
+        commands.directory, manifest.workspace, partial(_restore, commands, manifest, saved, write)
+    )
 
 
 def _restore(
@@ -36,7 +38,7 @@ def _restore(
         raise UserError(
             "The workspace is gone.", "Create it, and use `state push` on the backup's state file."
         )
-    earlier, current = State(saved), State(commands.pull(manifest.workspace))
+    earlier, current = RegistrationState(saved), RegistrationState(commands.pull(manifest.workspace))
     if current.lineage != earlier.lineage:
         raise UserError(
             "The workspace holds another state than the one that was backed up (its lineage differs).",

@@ -16,7 +16,7 @@ class Registration(NamedTuple):
     provider: str
 
 
-class State(state.State):
+class RegistrationState(state.State):
     """A state that can list its registrations."""
 
     def registrations(self) -> list[Registration]:
@@ -28,7 +28,7 @@ class State(state.State):
                 found[each.address] = Registration(each.address, name, each.provider)
         return list(found.values())
 
-    def with_instances(self, earlier: "State", addresses: Collection[str]) -> bytes:
+    def with_instances(self, earlier: "RegistrationState", addresses: Collection[str]) -> bytes:
         """The next version of this state, with some registrations of an earlier one added."""
         return self.adding(each for each in earlier._objects() if each.address in addresses)
 

@@ -105,11 +105,6 @@ class Outcome:
         if self._report.set_changes and not self._invocation.saved_plan:
             _say("\ntrueplan: " + "\n".join(set_lines(self._report.set_changes)))
 
-    def tell_remark(self, sentence: str) -> None:
-        """A line about the plan, for the terminal and the reports, that is no finding."""
-        self._report.remarks += (sentence,)
-        _say_plainly(sentence)
-
     def tell_rehearsal(self, rehearsal: Rehearsal) -> list[Finding]:
         """Say how many changes were rehearsed. Returns the notes about those that failed to be."""
         from trueplan.rehearsal.summary import failure_notes, limits, summary

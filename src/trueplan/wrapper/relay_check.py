@@ -1,14 +1,13 @@
 """Whether corrections can apply in a folder."""
 
 import os
-import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
 from trueplan.engine.arguments import Invocation
+from trueplan.engine.ask import ask_engine
 from trueplan.engine.constraints import check_constraints
 from trueplan.engine.find import Engine
-from trueplan.engine.handover import cannot_start
 from trueplan.engine.installed import Installed, find_installed
 from trueplan.engine.lockfile import LOCK_FILE, Locked, azurerm_sources, read_locked
 from trueplan.engine.overrides import overridden_by
@@ -80,13 +79,7 @@ def _check_source(engine: Engine, root: Path, locked: Locked) -> None:
 
 
 def _engine_rejects(engine: Engine, file: File) -> bool:
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("TF_CLI_ARGS")}
-    try:
-        done = subprocess.run(
-            [engine.path, "fmt", "-"], input=file.source, env=environment, capture_output=True
-        )
-    except OSError as error:
-        raise cannot_start(engine, error) from error
+    done = ask_engine(engine, "fmt", "-", stdin=file.source)
     return file.is_json or done.returncode == _SYNTAX_ERROR
 
 

@@ -1,6 +1,5 @@
 """The state that a wrapped command works on, and its plan file, through the engine's own state commands."""
 
-import json
 import os
 import shlex
 import tempfile
@@ -11,10 +10,11 @@ from functools import cached_property
 from pathlib import Path
 
 from trueplan.engine.arguments import Invocation
+from trueplan.engine.remote import recorded_backend
 from trueplan.engine.state import Instance, State
 from trueplan.engine.state_commands import DEFAULT_WORKSPACE, LockedError, StateCommands
 from trueplan.errors import UserError
-from trueplan.hcl.modules import data_directory, selected_workspace
+from trueplan.hcl.modules import selected_workspace
 from trueplan.model.values import Values
 from trueplan.planfile import archive as planfile
 
@@ -104,13 +104,8 @@ class Storage:
     @cached_property
     def _local_backend(self) -> Values | None:
         """Its arguments. None for other backends, which ignore -state and -state-out."""
-        try:
-            recorded = json.loads(
-                (data_directory(self._invocation.directory) / "terraform.tfstate").read_bytes()
-            )["backend"]
-            return dict(recorded.get("config") or {}) if recorded["type"] == "local" else None
-        except (OSError, ValueError, KeyError, TypeError, AttributeError):
-            return {}
+        backend, config = recorded_backend(self._invocation.directory)
+        return config if backend == "local" else None
 
     @property
     def _backup(self) -> Path | None:

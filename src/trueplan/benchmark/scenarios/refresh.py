@@ -11,7 +11,7 @@ from trueplan.benchmark.measure import MeasuredCommand, time_with_own_peak
 from trueplan.benchmark.refresh_stacks import collections_stack, deep_stack
 from trueplan.benchmark.scenario import Scenario
 from trueplan.benchmark.scenarios.wrapper import PLAN, prepare
-from trueplan.benchmark.stack import Stack
+from trueplan.benchmark.stack import GeneratedStack
 from trueplan.sandbox import Sandbox
 
 _LATENCY = 0.33
@@ -29,7 +29,7 @@ class _Run(NamedTuple):
 class Refresh(Scenario):
     """A plan without changes, with batched refresh and on the stock engine."""
 
-    stack: Callable[[int], Stack] = collections_stack
+    stack: Callable[[int], GeneratedStack] = collections_stack
     like_azure: bool = True
 
     columns = ("Scenario", "Runs", "Stock", "trueplan", "Ratio", "Requests", "CPU s", "trueplan's own MB")

@@ -8,7 +8,7 @@ from trueplan import toolchain
 from trueplan.benchmark.measure import MeasuredCommand
 from trueplan.benchmark.rehearsal_stacks import new_stack, replaced_parent
 from trueplan.benchmark.scenarios.wrapper import Wrapped, prepare
-from trueplan.benchmark.stack import Stack
+from trueplan.benchmark.stack import GeneratedStack
 from trueplan.sandbox import Sandbox
 
 
@@ -18,7 +18,7 @@ class ManyChanges(Wrapped):
 
     code: int = 2
     says: str = "rehearsed all"
-    stack: Callable[[int], tuple[Stack, str]] = new_stack
+    stack: Callable[[int], tuple[GeneratedStack, str]] = new_stack
     rehearses: bool = True
 
     def programs(self, engine: toolchain.Build, scratch: Path, sandbox: Sandbox) -> list[MeasuredCommand]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from trueplan import toolchain
 from trueplan.benchmark.measure import Footprint, MeasuredCommand, Timing, sample_run, time_in_turns, time_run
 from trueplan.benchmark.scenario import Scenario, trueplan_command
-from trueplan.benchmark.stack import ONE_CHANGE, Stack, flat_stack
+from trueplan.benchmark.stack import ONE_CHANGE, GeneratedStack, flat_stack
 from trueplan.sandbox import Sandbox
 from trueplan.sandbox.isolation import isolated_environment
 
@@ -51,7 +51,9 @@ class Wrapped(Scenario):
         return prepare(flat_stack(self.size, self.aliases), engine, scratch, sandbox)
 
 
-def prepare(stack: Stack, engine: toolchain.Build, scratch: Path, sandbox: Sandbox) -> list[MeasuredCommand]:
+def prepare(
+    stack: GeneratedStack, engine: toolchain.Build, scratch: Path, sandbox: Sandbox
+) -> list[MeasuredCommand]:
     """The stock engine and trueplan, with no arguments yet, in a folder with an applied stack."""
     program, home, folder = str(toolchain.program(engine)), scratch / "home", scratch / "stack"
     home.mkdir()

@@ -90,6 +90,6 @@ def _in_data_plane(change: Change, rehearsed: RehearsedChange, objects: _Objects
         if call.host and call.status == 404:
             holder = objects.stored.get((change.type, fold(f"https://{call.host}{call.path}")))
             if holder and not holder.deletes and objects.deleting_blocks.isdisjoint(change.depends_on):
-                is_fresh = objects.context.refreshed and holder.action is not Action.UNPLANNED
+                is_fresh = objects.context.is_fresh(holder)
                 return Duplicate(change, holder.id, holder, doubt="" if is_fresh else _STALE)
     return None

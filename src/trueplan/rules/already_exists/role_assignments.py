@@ -10,7 +10,7 @@ from trueplan.analysis.observed_calls import rehearsed_of
 from trueplan.arm.ids import ResourceId, fold, is_guid, is_within, parse
 from trueplan.model.change import Action, Change
 from trueplan.model.context import Answer, Context, Read
-from trueplan.model.finding import Finding, Severity
+from trueplan.model.finding import Finding, not_checked
 from trueplan.model.plan import Plan
 from trueplan.model.values import Values, get, is_unknown, leaves
 from trueplan.rules.already_exists.duplicate import Duplicate
@@ -74,9 +74,10 @@ class RoleAssignments:
     def unchecked(self, rule: str) -> Iterator[Finding]:
         """A note if `duplicates` could not read Azure."""
         if self._failures:
-            message = f"Role assignments outside the state were not checked: {'; '.join(self._failures)}."
             remedy = "The check needs Microsoft.Authorization/roleAssignments/read on each scope."
-            yield Finding(rule, Severity.NOTE, "", message, remedy, unchecked=True)
+            yield not_checked(
+                rule, "Role assignments outside the state were not checked", self._failures, remedy
+            )
 
     def _planned(self, change: Change) -> _Grant | None:
         rehearsed = rehearsed_of(change, self._context)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from trueplan.analysis.containment import ancestor_keys_of_id
 from trueplan.analysis.delete_effects import ChildIs, Deletion, Deletions
 from trueplan.analysis.planned import stays
-from trueplan.analysis.spelling import comparison_key
-from trueplan.arm.ids import parse
+from trueplan.analysis.spelling import canonical, comparison_key
+from trueplan.arm.ids import id_parts, parse
 from trueplan.catalog.family import refusals_by_user
 from trueplan.model.change import Action, Change
-from trueplan.model.values import has_unknown, leaves, select
+from trueplan.model.values import Values, has_unknown, leaves, select
 
 
 @dataclass(frozen=True)
@@ -65,3 +65,10 @@ def _as_user(change: Change, own: Change, sent: Deletions) -> Iterator[DeleteBlo
                 ordered = first[0].change.deleted_last is False and first[0].change.block in own.depends_on
                 certain = refusal.certain and ordered
                 yield DeleteBlocker(first[-1], change, refusal.why, certain, first[0], has_unknown(planned))
+
+
+def ids_in(values: Values | None) -> set[str]:
+    """The key of every ID among some attributes, also of the parts of a composite one."""
+    texts = (value for _, value in leaves(values) if isinstance(value, str) and value.startswith("/"))
+    found = (parse(part) for text in texts for part in id_parts(text))
+    return {canonical(each) for each in found if each}

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from trueplan.analysis.containment import ancestor_keys, ancestor_keys_of_id, keys
 from trueplan.analysis.delete_effects import GROUP_REFUSAL, Deletion, Deletions
-from trueplan.analysis.outside_state import StoredObjects, content_read, ids_in, is_readable
+from trueplan.analysis.outside_state import StoredObjects, content_read, is_readable
 from trueplan.analysis.spelling import canonical
 from trueplan.arm.ids import ResourceId, fold, parse
 from trueplan.catalog.api_versions import api_versions, collections_in
@@ -17,7 +17,7 @@ from trueplan.model.change import Change
 from trueplan.model.context import Answer, Context, Read
 from trueplan.model.plan import Plan
 from trueplan.model.values import Values, leaves, select
-from trueplan.rules.blocked_delete.holders import DeleteBlocker
+from trueplan.rules.blocked_delete.holders import DeleteBlocker, ids_in
 
 _ENDPOINT = "microsoft.network/privateendpoints"
 

@@ -5,16 +5,16 @@ from collections.abc import Hashable, Iterator, Mapping
 from trueplan.analysis.identity import names_same_object
 from trueplan.analysis.moves import Moves
 from trueplan.analysis.name_clashes import Clash, clashes_in, same_objects
-from trueplan.analysis.outside_state import ids_in
 from trueplan.analysis.spelling import comparison_key
 from trueplan.catalog.types import resource_types
-from trueplan.hcl.strings import quote
 from trueplan.model.change import Action, Change, block_of
 from trueplan.model.context import Context
 from trueplan.model.finding import Finding, Severity
 from trueplan.model.plan import Plan
 from trueplan.model.values import Values, is_unknown
 from trueplan.quoting import hcl_address, shell_word
+from trueplan.rules.blocked_delete.holders import ids_in
+from trueplan.source_edits.imports import import_block
 
 
 def readdressed_findings(
@@ -94,7 +94,7 @@ def _remedy(clash: Clash, moves: Moves) -> tuple[str, str]:
     if old.type == new.type:
         return moves.remedy(clash)
     # The provider moves nothing between types, and a removed block takes no instance key.
-    importing = f"import {{\n  to = {hcl_address(new.address)}\n  id = {quote(old.id)}\n}}"
+    importing = import_block(new.address, old.id)
     if block_of(old.address) != old.address:
         return f"Run `trueplan state rm {shell_word(old.address)}`, and add an import block.", importing
     removed = f"removed {{\n  from = {hcl_address(old.address)}\n  lifecycle {{ destroy = false }}\n}}"

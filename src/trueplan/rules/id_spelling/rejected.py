@@ -9,7 +9,6 @@ from trueplan.model.values import Path, Values, leaves, put
 from trueplan.protocol import codec, methods
 from trueplan.protocol.interceptor import Call, Interceptor, Proceed
 from trueplan.protocol.messages import (
-    ERROR,
     ApplyRequest,
     ApplyResponse,
     ConfigRequest,
@@ -20,6 +19,7 @@ from trueplan.protocol.messages import (
     PlanRequest,
     PlanResponse,
     ValidateResponse,
+    errors_in,
     reencoded,
 )
 from trueplan.rules.id_spelling.accepted import changed_words, respelled
@@ -60,7 +60,7 @@ class RejectedIds(Interceptor):
             return answer
         kind = ImportResponse if call.method == methods.IMPORT else _MESSAGES[call.method][1]
         response = kind.FromString(answer)
-        errors = _errors(response)
+        errors = errors_in(response)
         with attribute_errors_to(self._rule):
             hints = [list(self._hints(call, error, errors, proceed)) for error in errors]
         for error, own in zip(errors, hints, strict=True):
@@ -114,7 +114,7 @@ def _refused(config: Values, error: Diagnostic) -> Iterator[tuple[Path, str]]:
 def _validate(call: Call, proceed: Proceed, path: Path, value: str) -> list[Diagnostic]:
     request = ConfigRequest.FromString(call.request)
     codec.encode(request.config, put(codec.decode(request.config), path, value))
-    return _errors(ValidateResponse.FromString(proceed(request.SerializeToString())))
+    return errors_in(ValidateResponse.FromString(proceed(request.SerializeToString())))
 
 
 def _accepted(
@@ -129,10 +129,6 @@ def _accepted(
         asked += "\n" + "\n".join(text for each in remaining if (text := _text(each)) not in known)
         spelled = respelled(spelled, asked)
     return None
-
-
-def _errors(response: _Response) -> list[Diagnostic]:
-    return [each for each in response.diagnostics if each.severity == ERROR]
 
 
 def _text(error: Diagnostic) -> str:

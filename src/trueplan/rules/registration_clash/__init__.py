@@ -52,7 +52,7 @@ class RegistrationClash(Rule):
 
     def kept_values(self, state: Plan, context: Context) -> Iterable[KeptValue]:
         for change in state.changes:
-            if origin := origin_of(context.journal.record_for(change) if context.journal else {}):
+            if origin := origin_of(context.record_for(change)):
                 evidence = _EVIDENCE.get(origin, "trueplan did not see who registered the namespace.")
                 features = "Features that the configuration never named are left alone."
                 yield KeptValue(change.address, "registration", f"{evidence} {features}", ("registration",))

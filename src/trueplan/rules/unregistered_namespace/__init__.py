@@ -138,7 +138,7 @@ class _Registrations:
 
     def _proves_registration(self, change: Change) -> bool:
         # Azure does not unregister a namespace while a resource of it exists.
-        fresh = self._context.refreshed and change.action is not Action.UNPLANNED
+        fresh = self._context.is_fresh(change)
         return fresh and change.type in resource_types() and resource_types()[change.type].kind == "arm"
 
 

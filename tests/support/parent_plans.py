@@ -134,11 +134,11 @@ def _left_alone(change):
     return replace(change, action=Action.NO_OP, after=change.before, replace_paths=(), reason="")
 
 
-def review(*changes, provider=None, asked=None, dragged=(), version=(4, 74, 0), **context):
-    """Both rules' findings. With `asked` the plan is the relay's, and `dragged` follows from that."""
+def review(*changes, provider=None, asked=None, collateral=(), version=(4, 74, 0), **context):
+    """Both rules' findings. With `asked` the plan is the relay's, and `collateral` follows from that."""
     plan = Plan(list(changes), {"azurerm": provider or features()})
     if asked is not None:
-        ours = [each for each in (*asked, *dragged) if each.reason != "replace_by_request"]
+        ours = [each for each in (*asked, *collateral) if each.reason != "replace_by_request"]
         second = Plan([_left_alone(each) if each in ours else each for each in changes])
         context = {"uncorrected": lambda: second, "journal": JournalView(asked), "wrapped": True} | context
     findings = judge(plan, review_context(provider_version=version, **context))
