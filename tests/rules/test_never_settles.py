@@ -95,6 +95,24 @@ def test_a_replacement_is_stopped_only_if_nothing_else_needs_it():
         assert [each.severity for each in needed] == [Severity.WARNING]
 
 
+def test_a_replacement_to_remove_what_the_create_got_is_stopped():
+    config, azures = {"a": None, "b": None}, {"a": True, "b": True}
+    record = written(config, azures, forcing=["a"])
+
+    (stop,) = findings(record, config, azures, "a")
+
+    assert (stop.severity, stop.snippet, stop.spares) == (Severity.ERROR, "a = true", {"a.b"})
+    assert "left a unset, and Azure answered with true" in stop.message
+    assert not findings(written(config, azures, forcing=["b"]), config, azures | {"b": None}, "a")
+
+
+def test_a_value_that_server_filled_learns_is_not_noted():
+    config, azures = {"size": None, "tags": {"a": "1"}}, {"size": 7, "tags": {"a": "1", "b": "2"}}
+
+    assert set(written(config, azures, before=azures)) == {"filled"}
+    assert set(written(config, azures, forcing=["size"])) == {"filled"}
+
+
 def test_a_resource_that_goes_with_its_parent_is_not_stopped():
     child = change(TWO, THREE, "zones", kind="azurerm_public_ip")
     group = Change("azurerm_resource_group", Action.REPLACE, {"id": ID["id"].partition("/providers")[0]}, {})
@@ -111,6 +129,15 @@ def test_a_sensitive_value_is_neither_stored_nor_printed():
     found = findings(record, config, azures, "a", sensitive=({"a": True, "b": True},))
 
     assert len(found) == 2 and "hunte" not in repr(found) + json.dumps(record)
+
+
+def test_a_sensitive_value_is_not_printed_where_azure_moved_it():
+    config, azures = {"tags": {"Word": "Hunter"}}, {"tags": {"word": "hunter"}}
+    record = written(config, azures, before=azures)
+
+    found = findings(record, config, azures, sensitive=({"tags": {"Word": True}},))
+
+    assert len(found) == 2 and "hunter" not in repr(found).lower()
 
 
 def test_the_catalog_stops_only_what_the_state_shows_was_applied(tmp_path):

@@ -26,6 +26,10 @@ REWRITES = {
     "nested": ({"a": [{"b": [{"wait": "PT60S"}]}]}, {"a": [{"b": [{"wait": "PT1M"}]}]}),
     "order": ({"days": ["Tue", "Mon"]}, {"days": ["Mon", "Tue"]}),
     "order and case": ({"days": ["Tue", "Mon"]}, {"days": ["mon", "tue"]}),
+    "addresses": (
+        {"rule": [{"range": "192.0.2.2"}, {"range": "192.0.2.1"}]},
+        {"rule": [{"range": "192.0.2.1/32"}, {"range": "192.0.2.2/32"}]},
+    ),
     "named blocks": (steps("b", "a"), steps("a", "b")),
     "other blocks": (
         {"a": [{"x": "Q", "y": 2}, {"x": "P", "y": 1}]},

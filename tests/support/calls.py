@@ -54,7 +54,7 @@ class Bench:
         options = RelayOptions(settings or Settings(), version, **options)
         self._chain = Chain(corrections(rules or load_rules(), options, self.journal))
         self._provider = FakeProvider(
-            lambda method, data: (self._read if method == methods.READ else failing_read)(data)
+            lambda method, data: (self._read if method == methods.READ else self._replan)(data)
         )
         self._forcing, self._legacy = forcing, legacy
         self.received, self.answered = [], []
@@ -64,10 +64,7 @@ class Bench:
             proposed = codec.decode(messages.PlanRequest.FromString(sent).proposed_new_state)
             response = messages.PlanResponse(
                 planned_state=codec.encoded(proposed | computes if computes else proposed),
-                requires_replace=[
-                    messages.AttributePath(steps=[messages.Step(attribute_name=name)])
-                    for name in self._forcing
-                ],
+                requires_replace=self._paths(),
                 planned_private=PRIVATE,
                 legacy_type_system=self._legacy,
             )
@@ -87,6 +84,18 @@ class Bench:
 
         self._read = read or failing_read
         return self._chain.run(Call(methods.APPLY, data, self._provider), send)
+
+    def _replan(self, data):
+        """A rule's own plan is answered only by a provider that has forcing attributes."""
+        if not self._forcing:
+            return failing_read(data)
+        proposed = messages.PlanRequest.FromString(data).proposed_new_state
+        return messages.PlanResponse(
+            planned_state=proposed, requires_replace=self._paths()
+        ).SerializeToString()
+
+    def _paths(self):
+        return [messages.AttributePath(steps=[messages.Step(attribute_name=name)]) for name in self._forcing]
 
     def last(self, field):
         """A value in the last request that the provider got, by its name in an ApplyRequest."""

@@ -10,7 +10,7 @@ THING = "azurerm_thing"
 ID = {"id": f"{GROUP}/providers/Contoso.Things/things/thing"}
 
 
-def written(config, azures, *, before=None, record=None, planned=None, kind=THING, **options):
+def written(config, azures, *, before=None, record=None, planned=None, kind=THING, forcing=(), **options):
     """The record after a write of `config`, after which Azure has `azures`. The answer repeats any list."""
     planned = config | (planned or {})
     repeated = {name: each for name, each in planned.items() if isinstance(each, list)}
@@ -21,7 +21,9 @@ def written(config, azures, *, before=None, record=None, planned=None, kind=THIN
         config=config,
         record=record,
     )
-    answer = Bench().apply(data, result=azures | repeated | ID, read=reader(azures | ID), **options)
+    answer = Bench(forcing=forcing).apply(
+        data, result=azures | repeated | ID, read=reader(azures | ID), **options
+    )
     return read_record(messages.ApplyResponse.FromString(answer).private)
 
 

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from enum import StrEnum
 from fractions import Fraction
+from ipaddress import ip_interface
 from typing import Any
 
 from trueplan.analysis.spelling import comparison_key
@@ -28,6 +29,7 @@ class Form(StrEnum):
     XML = "XML formatting"
     DURATION = "the notation of a duration"
     TIME = "the notation of a time"
+    ADDRESS = "the notation of an IP address"
     REGION = "the spelling of a region"
     ID = "the spelling of an ID"
 
@@ -40,6 +42,7 @@ _DURATION = re.compile(
 )
 _SECONDS = (604800, 86400, 3600, 60, 1)
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d)?)(?:(?<=:\d\d:\d\d)\.(\d+))?(Z|[+-]\d\d:?\d\d)?")
+_ADDRESS = re.compile(r"[0-9a-f.:]+(/\d+)?", re.ASCII | re.IGNORECASE)
 # A name, a size, a GUID or an address. Of texts with a slash, only Azure's own types and actions.
 _WORDS = re.compile(r"[\w.@:+ ,-]+|microsoft\.[\w./*]+", re.ASCII | re.IGNORECASE)
 _REGION = re.compile(r"(^|[._])(location|region)s?(\.name|_name)?$")
@@ -153,9 +156,18 @@ def _time(text: str) -> object | None:
         return None
 
 
+def _address(text: str) -> object | None:
+    """A single address is the range that holds only it."""
+    try:
+        return ip_interface(text) if _ADDRESS.fullmatch(text) else None
+    except ValueError:
+        return None
+
+
 _MEANINGS: dict[Form, Callable[[str], object | None]] = {
     Form.JSON: _json,
     Form.XML: xml_meaning,
     Form.DURATION: _duration,
     Form.TIME: _time,
+    Form.ADDRESS: _address,
 }

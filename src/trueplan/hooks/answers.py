@@ -1,12 +1,10 @@
 """Where Azure answered a write with other values than it was sent."""
 
-from contextlib import suppress
-
 from trueplan.analysis.differences import Difference
 from trueplan.analysis.forms import Form
 from trueplan.hooks.calls import ApplyCall
 from trueplan.model.comparison import differs
-from trueplan.model.values import Values, has_unknown
+from trueplan.model.values import Values, get, has_unknown
 from trueplan.protocol import codec, methods
 from trueplan.protocol.messages import PlanRequest, PlanResponse, error_text
 from trueplan.protocol.transport.calls import CallError
@@ -39,8 +37,25 @@ def lasting(call: ApplyCall, found: list[Difference]) -> list[Difference]:
 
     It passes over many by itself, such as the order of a set.
     """
-    if not (found := [each for each in found if each.form is not Form.ID]):
+    found = [each for each in found if each.form is not Form.ID]
+    if not found or (response := _next_plan(call, found)) is None:
+        return found
+    result, planned = answer(call), codec.decode(response.planned_state) or {}
+    return [
+        each for each in found if differs(get(result, each.path[:1]), get(planned, each.path[:1]), sets=())
+    ]
+
+
+def replacing(call: ApplyCall, found: list[Difference]) -> list[Difference]:
+    """Those differences in a write's answer that lie in an attribute for which it would be replaced."""
+    if not found or (response := _next_plan(call, found)) is None:
         return []
+    names = {codec.decode_path(path)[0] for path in response.requires_replace}
+    return [each for each in found if each.path[0] in names]
+
+
+def _next_plan(call: ApplyCall, found: list[Difference]) -> PlanResponse | None:
+    """The provider's plan to write the attributes with these differences again, if it gives one."""
     result, config, after = answer(call), call.change.config or {}, call.change.after or {}
     names = {str(each.path[0]) for each in found}
     again = {name: config.get(name) if has_unknown(after[name]) else after[name] for name in names}
@@ -50,9 +65,9 @@ def lasting(call: ApplyCall, found: list[Difference]) -> list[Difference]:
         proposed_new_state=codec.encoded(result | again),
         config=codec.encoded(config),
     )
-    with suppress(CallError):
+    try:
         sent = call.call.send(methods.PLAN, request.SerializeToString(), seconds=_PLAN_SECONDS)
-        if not error_text(response := PlanResponse.FromString(sent)):
-            planned = codec.decode(response.planned_state) or {}
-            names = {name for name in names if differs(result.get(name), planned.get(name), sets=())}
-    return [each for each in found if each.path[0] in names]
+    except CallError:
+        return None
+    response = PlanResponse.FromString(sent)
+    return None if error_text(response) else response

@@ -1,12 +1,14 @@
 """The rule `never-settles`."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from types import MappingProxyType
 
 from trueplan.analysis.differences import Difference, as_entries, differences
 from trueplan.analysis.replace_paths import avoids_replacement, forces
+from trueplan.analysis.unset import unset_values
 from trueplan.catalog.rewritten import KnownAnswer, known_answers
-from trueplan.hooks.answers import ENTRIES, answer, lasting, written
+from trueplan.hooks.answers import ENTRIES, answer, lasting, replacing, written
 from trueplan.hooks.calls import ApplyCall
 from trueplan.hooks.coverage import HOW_KNOWN, code, table
 from trueplan.hooks.kept import KeptValue
@@ -44,13 +46,15 @@ class NeverSettles(Rule):
     def after_apply(self, call: ApplyCall) -> None:
         change, sent = call.change, written(call)
         found = [each for each in differences(change.type, sent, answer(call)) if each.form is None]
+        found, filled = _not_learned(call, found), []
         if change.before is None:
-            # What Azure fills in at a create is no answer to a change.
+            # An update may remove what Azure fills in at a create. A replacement is only that create again.
+            filled = replacing(call, [each for each in found if wording.is_none(each.own)])
             found = [each for each in found if not wording.is_none(each.own)]
         elif found:
             changed = list(differences(change.type, sent, change.before))
             found = [each for each in found if any(_answers(each, edit) for edit in changed)]
-        call.record[_RECORD_KEY] = as_entries(lasting(call, found))
+        call.record[_RECORD_KEY] = as_entries([*lasting(call, found), *filled])
 
     def review(self, plan: Plan, context: ReviewContext) -> Iterable[Finding]:
         listed = {each.type for each in known_answers()}
@@ -73,7 +77,10 @@ class NeverSettles(Rule):
         return edits
 
     def kept_values(self, state: Plan, context: ReviewContext) -> Iterable[KeptValue]:
-        evidence = "At the last apply, Azure did not take the value. The change still shows in the plan."
+        evidence = (
+            "At the last apply, Azure did not answer with what was sent. This entry hides nothing: it "
+            "explains a plan that sends the same again."
+        )
         for change in state.changes:
             for attribute in context.edit_context(state, change).record.get(_RECORD_KEY, ()):
                 yield KeptValue(change.address, attribute, evidence, (_RECORD_KEY, attribute))
@@ -105,7 +112,8 @@ class NeverSettles(Rule):
                 yield self._certain(change, each, stops=is_needless and forces(change, each.path))
             elif known := _known_answer(change, each):
                 message = (
-                    f"The change to {wording.place(change, each)} may come back after the apply. {known.why}"
+                    f"This change may never settle. {known.why} If the last apply "
+                    f"{wording.sent(change, each)} too, Azure {wording.answered(change, each)}."
                 )
                 yield self._finding(change, each, Severity.WARNING, message)
 
@@ -114,9 +122,10 @@ class NeverSettles(Rule):
         if not stops:
             return self._finding(change, found, Severity.WARNING, f"This change will not settle: the {facts}")
         anyway = f" To replace it all the same, add {shell_flag('replace', change.address)}."
-        return self._finding(
-            change, found, Severity.ERROR, f"It would be destroyed for nothing: the {facts}", anyway
-        )
+        message = f"It would be destroyed for nothing: the {facts}"
+        # Other rules would advise destroying its holders too.
+        spared = frozenset({change.address})
+        return replace(self._finding(change, found, Severity.ERROR, message, anyway), spares=spared)
 
     def _finding(
         self, change: Change, found: Difference, severity: Severity, message: str, more: str = ""
@@ -133,6 +142,14 @@ class NeverSettles(Rule):
             detail,
             snippet=wording.snippet(change, found),
         )
+
+
+def _not_learned(call: ApplyCall, found: list[Difference]) -> list[Difference]:
+    """Without the values that `server-filled` has just put in the record, and keeps from now on."""
+    labels = call.record.get("filled") if found else None
+    places = unset_values(call.change.config or {}, answer(call)) if labels else ()
+    learned = {dotted(each.path) for each in places if each.label in call.record["filled"]}
+    return [each for each in found if not (wording.is_none(each.own) and dotted(each.path) in learned)]
 
 
 def _answers(found: Difference, changed: Difference) -> bool:

@@ -23,7 +23,7 @@ def sent(change: Change, found: Difference) -> str:
     if found.is_about_blocks:
         return f"sent these same {name} blocks"
     if is_none(found.own):
-        return f"removed {name}"
+        return f"left {name} unset" if change.deletes else f"removed {name}"
     return f"set {name} to {_shown(change, found, found.own) or 'this same value'}"
 
 
@@ -65,4 +65,5 @@ def _shown(change: Change, found: Difference, value: object) -> str:
     if change.is_sensitive(found.path):
         return ""
     text = as_hcl(found.whole if value is found.azures and found.whole else value)
-    return text if len(text) <= _LONGEST else ""
+    # Azure may answer with a sensitive value at a place that the plan does not mark, as under another key.
+    return text if len(text) <= _LONGEST and change.redacted(text) == text else ""
