@@ -1,4 +1,5 @@
 import json
+import tomllib
 from dataclasses import replace
 
 import pytest
@@ -8,6 +9,7 @@ from tests.support.reviewed import reviewed, through_the_relay
 from tests.support.rewriting import ID, THING, planned, written
 from trueplan.model.change import Action, Change
 from trueplan.model.finding import Severity
+from trueplan.model.settings import Keep, Settings
 from trueplan.model.values import UNKNOWN
 from trueplan.rules.never_settles import NeverSettles
 
@@ -104,6 +106,16 @@ def test_a_replacement_to_remove_what_the_create_got_is_stopped():
     assert (stop.severity, stop.snippet, stop.spares) == (Severity.ERROR, "a = true", {"a.b"})
     assert "left a unset, and Azure answered with true" in stop.message
     assert not findings(written(config, azures, forcing=["b"]), config, azures | {"b": None}, "a")
+
+
+def test_a_removal_that_azure_undoes_is_accepted_by_a_keep_entry():
+    config, azures = {"rules": [{"access": [], "n": 1}]}, {"rules": [{"access": [{"of": "x"}], "n": 1}]}
+
+    (found,) = findings(written(config, azures, before=azures), config, azures)
+
+    assert "removed rules.access, and Azure added 1" in found.message
+    (entry,) = tomllib.loads(found.snippet)["keep"]
+    assert planned(config, azures, settings=Settings(keep=(Keep(**entry),))) == azures
 
 
 def test_a_value_that_server_filled_learns_is_not_noted():

@@ -6,8 +6,10 @@ from tests.support.schema import GROUP
 from trueplan.model.change import Action, Change
 from trueplan.model.finding import Filled
 from trueplan.model.plan import Plan
+from trueplan.model.settings import Settings
 from trueplan.model.values import UNKNOWN
 from trueplan.protocol import messages
+from trueplan.review.judge import judge
 from trueplan.rules.server_filled import ServerFilled
 from trueplan.rules.split_ownership import SplitOwnership
 
@@ -124,6 +126,14 @@ def test_a_plan_that_removes_an_owned_part_gets_a_warning_that_names_the_owner()
     assert "azurerm_route.own manages" in finding.message and finding.detail is None
     assert "Plan with trueplan" in finding.remedy and "Plan with trueplan" not in uncorrectable.remedy
     assert reviewed(SplitOwnership, table, owner(*ROUTE, Action.DELETE)) == []
+
+
+def test_a_split_list_gets_one_warning_whichever_rule_is_on():
+    plan = Plan([parent(TABLE, routes("ab"), routes("a")), owner(*ROUTE)])
+    without = Settings(levels={"split-ownership": "off"})
+
+    assert [each.rule for each in judge(plan, review_context())] == ["split-ownership"]
+    assert [each.rule for each in judge(plan, review_context(without))] == ["hidden-operation"]
 
 
 def test_only_a_whole_attribute_can_be_ignored():

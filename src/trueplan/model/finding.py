@@ -73,6 +73,8 @@ class Finding:
     fallback: bool = False
     # The step that it says will fail: "create", "update" or "delete". Of several for one step, one is shown.
     refused: str = ""
+    # The attribute whose change it explains. Of several rules that explain one, the first is shown.
+    about: str = ""
     # Where the resource is declared, if the source is at hand.
     file: str | None = None
     line: int | None = None

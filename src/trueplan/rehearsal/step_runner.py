@@ -42,10 +42,24 @@ class _TwinCall(Call):
 
     twin_provider: TwinProvider
     account: Account
+    is_sent: bool = False
+
+    def proceed(self, log: CallLog, request: bytes) -> bytes:
+        self.is_sent = True
+        return self.twin_provider.call(self.provider, log, self.method, request)
 
     def send(self, method: str, request: bytes, *, seconds: float | None = None) -> bytes:
-        if (self.method, method) == (methods.APPLY, methods.READ):
+        if (self.method, method) != (methods.APPLY, methods.READ):
+            return self._send(method, request)
+        if self.is_sent:
             raise CallError.of(UNAVAILABLE, "nothing can be learned from an imitated write")
+        with contextlib.suppress(CallError):
+            if not error_text(ReadResponse.FromString(answer := self._send(method, request))):
+                return answer
+        # A read that the twin cannot serve would not fail the apply. The plan has just made the same one.
+        return ReadResponse(new_state=ReadRequest.FromString(request).current_state).SerializeToString()
+
+    def _send(self, method: str, request: bytes) -> bytes:
         try:
             return self.twin_provider.call(self.provider, CallLog(self.account), method, request)
         except UnfinishedError as error:
@@ -93,7 +107,7 @@ class StepRunner:
     def call(self, provider: Provider, log: CallLog, method: str, request: bytes) -> bytes:
         """Raises UnfinishedError."""
         call = _TwinCall(method, request, provider, twin_provider=self._provider, account=log.account)
-        return self._corrections.run(call, partial(self._provider.call, provider, log, method))
+        return self._corrections.run(call, partial(call.proceed, log))
 
     def _run(self, step: Step) -> StepResult:
         if step.type == _REGISTRATION:

@@ -38,6 +38,8 @@ def review(plan: Plan, context: ReviewContext) -> list[Finding]:
             if not context.settings.report_only:
                 raise
             findings.append(Finding(rule.name, Severity.ERROR, "", error.cause, error.remedy, guard=True))
+    first = {(each.address, each.about): each.rule for each in reversed(findings)}
+    findings = [each for each in findings if not each.about or first[each.address, each.about] == each.rule]
     guarded = {each.address for each in findings if each.guard}
     return _one_for_each_refusal(
         [each for each in findings if not (each.fallback and each.address in guarded)]

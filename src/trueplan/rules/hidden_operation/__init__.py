@@ -47,7 +47,8 @@ class HiddenOperation(Rule):
             news = [each for each in operations if not (each.expected or each.was_refused)]
             for each in news:
                 message = _message(_with_deferred_cause(each, plan, change, context))
-                yield self._warning(change, message, each.remedy, each.attributes)
+                about = " ".join(each.attributes) if each.certain else ""
+                yield replace(self._warning(change, message, each.remedy, each.attributes), about=about)
             if rehearsed_of(change, context).writes:
                 told = {fold(call.path) for each in operations for call in each.observed}
                 if effects := context.shared(SideEffects, plan).of(change, told, is_announced=bool(news)):

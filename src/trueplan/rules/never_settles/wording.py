@@ -3,8 +3,9 @@
 import json
 
 from trueplan.analysis.differences import Difference
+from trueplan.analysis.drift import keep_entry, removed_values
 from trueplan.model.change import Change
-from trueplan.model.values import is_map_key
+from trueplan.model.values import get, is_map_key
 from trueplan.source_edits.literals import as_hcl
 
 _LONGEST = 160
@@ -20,7 +21,7 @@ def place(change: Change, found: Difference) -> str:
 def sent(change: Change, found: Difference) -> str:
     """Completes "The last apply ..."."""
     name = place(change, found)
-    if found.is_about_blocks:
+    if found.is_about_blocks and not is_none(get(change.after, found.path)):
         return f"sent these same {name} blocks"
     if is_none(found.own):
         return f"left {name} unset" if change.deletes else f"removed {name}"
@@ -45,12 +46,16 @@ def acceptance(change: Change, found: Difference) -> str:
         edit = f"remove {name} from the configuration"
     else:
         edit = f"set {name} to {_shown(change, found, found.azures) or 'the value that Azure has'}"
+    if _keep_entry(change, found):
+        return f"To accept Azure's answer, {edit}, or list it under [[keep]] in .trueplan.toml."
     ignored = name if found.attribute == found.path[0] else found.path[0]
     return f"To accept Azure's answer, {edit}, or add {ignored} to ignore_changes."
 
 
 def snippet(change: Change, found: Difference) -> str:
-    """The argument with Azure's value, if it is one of the resource block itself."""
+    """The entry that keeps Azure's value, or else the resource block's own argument with that value."""
+    if entry := _keep_entry(change, found):
+        return entry
     is_plain = len(found.path) == 1 and not found.is_about_blocks and not is_none(found.azures)
     value = _shown(change, found, found.azures) if is_plain else ""
     return value and f"{found.attribute} = {value}"
@@ -58,6 +63,12 @@ def snippet(change: Change, found: Difference) -> str:
 
 def is_none(value: object) -> bool:
     return value in (None, "", [])
+
+
+def _keep_entry(change: Change, found: Difference) -> str:
+    """For a value that is left unset. `ignore_changes` would also hide edits to the block around it."""
+    places = removed_values(change) if is_none(found.own) else []
+    return next((keep_entry(change, each) for each in places if each.path == found.path), "")
 
 
 def _shown(change: Change, found: Difference, value: object) -> str:
