@@ -7,7 +7,7 @@ import pytest
 from tests.support.id_forms import SCOPE, example, example_id, types_of
 from tests.support.parent_plans import GROUP, OTHER_SUBSCRIPTION, SUBSCRIPTION, kept
 from trueplan.analysis.containment import ancestor_keys, keys
-from trueplan.catalog.family import families
+from trueplan.catalog.deletes import delete_facts
 
 IN_GROUP = f"{GROUP}/providers"
 ACCOUNT = f"{IN_GROUP}/Microsoft.Storage/storageAccounts/files"
@@ -22,7 +22,7 @@ def contains(parent, child):
 def owners():
     """The types that own each example ID, in lower case."""
     found = defaultdict(list)
-    unusual = families().ids.settings | families().ids.suffixed
+    unusual = delete_facts().ids.settings | delete_facts().ids.suffixed
     for name in set(types_of("arm", "extension", "scoped")) - unusual:
         if example_id(name).split("/")[-2] != "providers":
             found[example_id(name).lower()].append(name)
@@ -34,7 +34,7 @@ def pairs(owners):
     """Each (parent type, child type) whose IDs are nested as text."""
     found = []
     for child in types_of("arm", "extension", "scoped", "synthetic", "same_id_as_owner", "composite"):
-        if child in families().ids.parts:
+        if child in delete_facts().ids.parts:
             continue
         segments = example_id(child).lower().replace(";", "|").partition("|")[0].split("/")
         owns = child in owners.get("/".join(segments), ())

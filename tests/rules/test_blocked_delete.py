@@ -3,7 +3,7 @@ import pytest
 from tests.support import parent_plans
 from tests.support.id_forms import example, example_id
 from tests.support.parent_plans import corrected, planned, replaced, review, verdicts
-from trueplan.catalog.family import families
+from trueplan.catalog.deletes import delete_facts
 from trueplan.model.change import Action
 from trueplan.model.settings import Settings, Waiver
 from trueplan.model.values import UNKNOWN
@@ -113,7 +113,9 @@ def nested(attribute, value):
 
 
 @pytest.mark.parametrize(
-    "refusal", [each for each in families().refusal if each.children or each.users], ids=lambda each: each.why
+    "refusal",
+    [each for each in delete_facts().refusal if each.children or each.users],
+    ids=lambda each: each.why,
 )
 def test_each_refusal_is_as_severe_as_it_is_certain(refusal):
     parent = planned(example(refusal.parents[0]), Action.DELETE)

@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 
 from trueplan.analysis.spelling import canonical
 from trueplan.arm.ids import ResourceId, fold, id_parts, parse
-from trueplan.catalog.family import families
+from trueplan.catalog.deletes import delete_facts
 from trueplan.catalog.types import resource_types
 from trueplan.model.change import Change
 from trueplan.model.settings import matches
@@ -61,7 +61,7 @@ def place_of(resource_type: str, stored: Values) -> ResourceId | None:
     if not _owns_its_id(resource_type, stored):
         return None
     if resource := parse(stored.get("id")):
-        return ResourceId(resource.pairs[:-1]) if resource_type in families().ids.suffixed else resource
+        return ResourceId(resource.pairs[:-1]) if resource_type in delete_facts().ids.suffixed else resource
     names, is_whole = _endpoint_names(str(stored.get("id")))
     if not is_whole:
         return None
@@ -108,13 +108,13 @@ def _keys_as_ancestor(resource: ResourceId) -> tuple[str, ...]:
 @cache
 def _is_azure(resource_type: str) -> bool:
     """Whether a type's `id` says where in Azure it lives."""
-    ids = families().ids
+    ids = delete_facts().ids
     foreign = resource_type in ids.settings or any(matches(each, resource_type) for each in ids.foreign)
     return foreign or resource_type.startswith("azurerm_")
 
 
 def _owns_its_id(resource_type: str, stored: Values) -> bool:
-    if not _is_azure(resource_type) or resource_type in families().ids.settings:
+    if not _is_azure(resource_type) or resource_type in delete_facts().ids.settings:
         return False
     if known := resource_types().get(resource_type):
         return known.kind in _OWNING_KINDS
@@ -130,7 +130,7 @@ def parts_of(change: Change) -> Iterator[ResourceId]:
 
 def _parts(resource_type: str, whole: str) -> Iterator[ResourceId]:
     parts = id_parts(whole)
-    for index in families().ids.parts.get(resource_type, (0,)):
+    for index in delete_facts().ids.parts.get(resource_type, (0,)):
         text = parts[index] if index < len(parts) else ""
         # Some IDs end in a lone word, such as `/commit`.
         if resource := parse(text) or parse(text.rpartition("/")[0]):

@@ -9,9 +9,9 @@ from itertools import takewhile
 from trueplan.analysis.containment import ancestor_keys, keys, parts_of
 from trueplan.analysis.identity import names_same_object, still_names
 from trueplan.arm.ids import fold, normal_location
-from trueplan.catalog.family import (
+from trueplan.catalog.deletes import (
     SoftDelete,
-    families,
+    delete_facts,
     protection_of,
     refusal_by_child,
     soft_delete_of,
@@ -116,7 +116,7 @@ class Deletion:
 
     @cached_property
     def guarded(self) -> bool | None:
-        group = families().group
+        group = delete_facts().group
         return self.feature(group.guard, default=not self._older_than(group.guarded_by_default_since))
 
     @property
@@ -184,4 +184,6 @@ def _is_attachment(child: Change) -> bool:
     if len(resource.pairs) == 2:
         # A setting with the group's own ID is an object in the group.
         return known is None or known.kind != "same_id_as_owner"
-    return resource.type in map(fold, families().group.attachments) or bool(known and known.kind == "scoped")
+    return resource.type in map(fold, delete_facts().group.attachments) or bool(
+        known and known.kind == "scoped"
+    )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from trueplan.analysis.containment import ancestor_keys, keys
 from trueplan.analysis.delete_effects import ChildIs, Deletion, Deletions
 from trueplan.analysis.planned import is_added, stays
-from trueplan.catalog.family import soft_delete_of
+from trueplan.catalog.deletes import soft_delete_of
 from trueplan.model.change import Action, Change
 from trueplan.model.context import Context
 from trueplan.model.plan import Plan

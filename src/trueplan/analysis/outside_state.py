@@ -7,7 +7,7 @@ from functools import cached_property
 from trueplan.analysis.containment import ancestor_keys_of_id, keys
 from trueplan.analysis.delete_effects import Deletion
 from trueplan.arm.ids import ResourceId, fold, parse
-from trueplan.catalog.family import Companion, families
+from trueplan.catalog.deletes import Companion, delete_facts
 from trueplan.model.change import Change
 from trueplan.model.context import Answer, Read
 from trueplan.model.finding import Finding, not_checked
@@ -52,7 +52,7 @@ class StoredObjects:
     def _companions(self) -> list[tuple[Companion, set[str]]]:
         """The catalog's entries that apply to this state, each with the texts in its owners' attributes."""
         found = []
-        for entry in families().companion:
+        for entry in delete_facts().companion:
             if owners := [each for each in self._plan.changes if each.type in entry.of and each.before]:
                 texts = (value for each in owners for _, value in leaves(each.before))
                 found.append((entry, {fold(each) for each in texts if isinstance(each, str)}))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from trueplan.catalog.family import families
+from trueplan.catalog.deletes import delete_facts
 from trueplan.catalog.files import read_table
 from trueplan.catalog.releases import releases
 from trueplan.catalog.types import resource_types
@@ -47,7 +47,7 @@ def _rows() -> dict[str, ApiVersions]:
 @cache
 def _collections() -> dict[str, list[Collection]]:
     found = defaultdict(list)
-    for resource_type in {*_rows(), *families().ids.in_parents_body} & resource_types().keys():
+    for resource_type in {*_rows(), *delete_facts().ids.in_parents_body} & resource_types().keys():
         namespace, *segments = resource_types()[resource_type].form.rpartition("/providers/")[2].split("/")
         chosen = [at for at, each in enumerate(segments) if each.startswith("{")]
         # A child whose name is fixed is a setting of its parent.

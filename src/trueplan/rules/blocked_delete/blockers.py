@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from trueplan.analysis.delete_effects import Deletion, Deletions
-from trueplan.catalog.family import protection_of, refusals_of
+from trueplan.catalog.deletes import protection_of, refusals_of
 from trueplan.model.change import Action, Change
 from trueplan.model.context import Context
 from trueplan.model.plan import Plan

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from trueplan.catalog.family import families
+from trueplan.catalog.deletes import delete_facts
 from trueplan.hooks.coverage import HOW_KNOWN, code, table
 
 
 def coverage_text() -> Iterator[str]:
-    group = families().group
+    group = delete_facts().group
     yield f"A resource group with content, under {code(group.guard)}. These do not count as content:"
     yield f"{code(*group.attachments)}. {group.evidence}"
     yield "Other deletes that are refused:"
@@ -23,11 +23,11 @@ def coverage_text() -> Iterator[str]:
                     e.versions,
                     e.evidence,
                 )
-                for e in families().refusal
+                for e in delete_facts().refusal
             ),
             *(
                 (code(e.type), code(e.switch), "", e.why, e.versions, e.evidence)
-                for e in families().protected
+                for e in delete_facts().protected
             ),
         ),
     )

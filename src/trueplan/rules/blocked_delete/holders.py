@@ -8,7 +8,7 @@ from trueplan.analysis.delete_effects import ChildIs, Deletion, Deletions
 from trueplan.analysis.planned import stays
 from trueplan.analysis.spelling import canonical, comparison_key
 from trueplan.arm.ids import id_parts, parse
-from trueplan.catalog.family import refusals_by_user
+from trueplan.catalog.deletes import refusals_by_user
 from trueplan.model.change import Action, Change
 from trueplan.model.values import Values, has_unknown, leaves, select
 

@@ -12,7 +12,7 @@ from trueplan.analysis.outside_state import StoredObjects, content_read, is_read
 from trueplan.analysis.spelling import canonical
 from trueplan.arm.ids import ResourceId, fold, parse
 from trueplan.catalog.api_versions import api_versions, collections_in
-from trueplan.catalog.family import Refusal, refusals_of
+from trueplan.catalog.deletes import DeleteRefusal, refusals_of
 from trueplan.model.change import Change
 from trueplan.model.context import Answer, Context, Read
 from trueplan.model.plan import Plan
@@ -33,7 +33,7 @@ class OutsideHold(NamedTuple):
 class _Query(NamedTuple):
     parent: Deletion
     read: Read
-    refusal: Refusal | None = None  # None for a group's content.
+    refusal: DeleteRefusal | None = None  # None for a group's content.
     references: tuple[str, ...] = ("id",)
 
 
@@ -107,7 +107,7 @@ class OutsideHolders:
                 yield from self._not_the_states(parent, target, refusal, names)
 
     def _not_the_states(
-        self, parent: Deletion, target: ResourceId, refusal: Refusal, names: list[str]
+        self, parent: Deletion, target: ResourceId, refusal: DeleteRefusal, names: list[str]
     ) -> Iterator[OutsideHold]:
         """Of the holders that Azure names for `target`, those that no resource of this plan accounts for.
 
@@ -187,7 +187,7 @@ def _members(bodies: Iterable[Any], path: str) -> Iterator[Any]:
         yield from filter(None, found if isinstance(found, list) else [found])
 
 
-def _names(body: Any, path: str, refusal: Refusal) -> Iterator[str]:
+def _names(body: Any, path: str, refusal: DeleteRefusal) -> Iterator[str]:
     for member in _members([body], path):
         fields = member if isinstance(member, dict) else {"id": member}
         described = body if path == "id" else fields

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from trueplan.analysis.delete_effects import Deletion
 from trueplan.arm.ids import fold
-from trueplan.catalog.family import SoftDelete, name_reservation_of
+from trueplan.catalog.deletes import SoftDelete, name_reservation_of
 from trueplan.model.change import Action, Change
 from trueplan.model.context import Context
 from trueplan.model.finding import Finding, Severity

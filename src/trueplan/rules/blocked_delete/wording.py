@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from trueplan.analysis.delete_effects import Deletion
 from trueplan.analysis.outside_state import unchecked_note
 from trueplan.analysis.planned import verb
-from trueplan.catalog.family import families
+from trueplan.catalog.deletes import delete_facts
 from trueplan.model.change import Action, Change
 from trueplan.model.finding import Finding, Severity
 from trueplan.quoting import shell_flag
@@ -90,7 +90,7 @@ class _RefusedDelete:
         if self._staying:
             yield from self._removing()
         if self._parent.is_group:
-            guard = families().group.guard
+            guard = delete_facts().group.guard
             yield f"To delete its content too, set {guard} = false in the provider's features."
 
     def _is_confirmed(self, hold: DeleteBlocker) -> bool:

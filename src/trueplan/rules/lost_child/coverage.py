@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from trueplan.catalog.family import families
+from trueplan.catalog.deletes import delete_facts
 from trueplan.catalog.types import resource_types
 from trueplan.hooks.coverage import HOW_KNOWN, code, table
 
@@ -13,7 +13,7 @@ def coverage_text() -> Iterator[str]:
     kinds = Counter(each.kind for each in resource_types().values())
     yield table(("Kind of ID", "Types"), ((code(kind), count) for kind, count in kinds.most_common()))
     yield "These are never replaced along with a parent:"
-    exempt = families().survivor
+    exempt = delete_facts().survivor
     yield table(("Type", "Why", *HOW_KNOWN), ((code(e.type), e.why, e.versions, e.evidence) for e in exempt))
     yield "These are deleted softly, and keep their name until they are purged or recovered:"
     yield table(
@@ -26,6 +26,6 @@ def coverage_text() -> Iterator[str]:
                 e.versions,
                 e.evidence,
             )
-            for e in families().soft_delete
+            for e in delete_facts().soft_delete
         ),
     )

@@ -11,7 +11,7 @@ from trueplan.analysis.outside_state import StoredObjects, content_read, is_read
 from trueplan.analysis.planned import verb
 from trueplan.arm.ids import ResourceId, fold, parse
 from trueplan.catalog.api_versions import Collection, api_versions, collections_in
-from trueplan.catalog.family import built_in_names, families
+from trueplan.catalog.deletes import built_in_names, delete_facts
 from trueplan.model.change import Action, Change
 from trueplan.model.context import Answer, AzureReader, Context, Read
 from trueplan.model.finding import Finding, Severity
@@ -90,7 +90,7 @@ def _listings(deletion: Deletion, resource_id: str) -> Iterator[_Listing]:
         path = f"{owner}/{collection.path}"
         if version := api_versions(collection.resource_type).list:
             yield _Listing(Read(deletion.provider, path, version, is_listing=True), path, collection)
-        elif collection.resource_type in families().ids.in_parents_body and (
+        elif collection.resource_type in delete_facts().ids.in_parents_body and (
             version := api_versions(deletion.change.type).get
         ):
             yield _Listing(Read(deletion.provider, owner, version), path, collection)

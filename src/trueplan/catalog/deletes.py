@@ -10,7 +10,7 @@ from trueplan.catalog.files import read_toml
 
 
 class _Entry(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """The top of family.toml says what each field means."""
+    """The top of deletes.toml says what each field means."""
 
     versions: str
     provider: str = ""
@@ -88,7 +88,7 @@ class Listing(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     api_version: str
 
 
-class Refusal(_Entry, frozen=True):
+class DeleteRefusal(_Entry, frozen=True):
     """A condition under which Azure refuses a delete."""
 
     parents: tuple[str, ...]
@@ -110,7 +110,7 @@ class Refusal(_Entry, frozen=True):
         return self.azure != "unverified" and not self.doubtful
 
 
-class Families(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class DeleteFacts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The whole data file, whose comments explain each field."""
 
     ids: Ids
@@ -120,28 +120,28 @@ class Families(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     survivor: tuple[Exemption, ...]
     protected: tuple[Protected, ...]
     soft_delete: tuple[SoftDelete, ...]
-    refusal: tuple[Refusal, ...]
+    refusal: tuple[DeleteRefusal, ...]
 
 
 @cache
-def families() -> Families:
-    return msgspec.convert(read_toml("family.toml"), Families)
+def delete_facts() -> DeleteFacts:
+    return msgspec.convert(read_toml("deletes.toml"), DeleteFacts)
 
 
 @cache
 def survives(child_type: str) -> bool:
-    return any(entry.type == child_type for entry in families().survivor)
+    return any(entry.type == child_type for entry in delete_facts().survivor)
 
 
 @cache
 def protection_of(resource_type: str) -> Protected | None:
-    return next((entry for entry in families().protected if entry.type == resource_type), None)
+    return next((entry for entry in delete_facts().protected if entry.type == resource_type), None)
 
 
 @cache
 def name_reservation_of(resource_type: str) -> SoftDelete | None:
     """A type's soft delete, whether or not it is a parent that comes back with its content."""
-    return next((entry for entry in families().soft_delete if entry.type == resource_type), None)
+    return next((entry for entry in delete_facts().soft_delete if entry.type == resource_type), None)
 
 
 def soft_delete_of(parent_type: str) -> SoftDelete | None:
@@ -153,32 +153,32 @@ def soft_delete_of(parent_type: str) -> SoftDelete | None:
 @cache
 def built_in_names(azure_type: str) -> tuple[str, ...]:
     """Regular expressions for the children of a type that Azure makes itself."""
-    return tuple(names for end, names in families().built_in.items() if azure_type.endswith(end.lower()))
+    return tuple(names for end, names in delete_facts().built_in.items() if azure_type.endswith(end.lower()))
 
 
 @cache
-def refusals_of(parent_type: str) -> list[Refusal]:
-    return [each for each in families().refusal if parent_type in each.parents]
+def refusals_of(parent_type: str) -> list[DeleteRefusal]:
+    return [each for each in delete_facts().refusal if parent_type in each.parents]
 
 
 @cache
-def refusal_by_child(parent_type: str, child_type: str) -> Refusal | None:
+def refusal_by_child(parent_type: str, child_type: str) -> DeleteRefusal | None:
     return next((each for each in refusals_of(parent_type) if child_type in each.children), None)
 
 
 @cache
-def refusals_by_user(user_type: str) -> list[tuple[str, Refusal]]:
+def refusals_by_user(user_type: str) -> list[tuple[str, DeleteRefusal]]:
     """Each attribute of a type that can hold up a delete."""
     return [
         (user.partition(".")[2], refusal)
-        for refusal in families().refusal
+        for refusal in delete_facts().refusal
         for user in refusal.users
         if user.startswith(f"{user_type}.")
     ]
 
 
 def mentions() -> Iterator[tuple[str, str | None]]:
-    data = families()
+    data = delete_facts()
     named = [*data.ids.settings, *data.ids.parts, *data.ids.suffixed, *data.ids.in_parents_body]
     named += [each.type for each in data.survivor]
     named += [each.type for each in data.protected]
