@@ -1,13 +1,15 @@
-from trueplan.catalog.hidden_operations import coverage, entries, mentions
+from tests.support.catalog_names import MENTIONS
+from trueplan.catalog.hidden_operations import entries
 from trueplan.catalog.types import resource_types
+from trueplan.rules.hidden_operation.coverage import coverage_text
 
 
 def test_every_type_is_a_known_one() -> None:
-    assert {resource_type for resource_type, _ in mentions()} <= resource_types().keys()
+    assert {resource_type for resource_type, _ in MENTIONS["hidden_operations"]()} <= resource_types().keys()
 
 
 def test_mentions_include_conditions_keys_and_holders_but_not_retired_names() -> None:
-    mentioned = set(mentions())
+    mentioned = set(MENTIONS["hidden_operations"]())
 
     assert {
         ("azurerm_managed_disk", "max_shares"),
@@ -31,9 +33,12 @@ def test_unless_names_an_earlier_entry() -> None:
 
 
 def test_coverage_has_a_row_for_each_case() -> None:
-    rows = [row for row in coverage() if row.type == "azurerm_private_endpoint"]
+    lines = "\n".join(coverage_text()).splitlines()
+    rows = [
+        line.strip("| ").split(" | ") for line in lines if line.startswith("| `azurerm_private_endpoint`")
+    ]
 
-    assert [(row.kind, row.triggers, row.versions, row.evidence) for row in rows] == [
-        ("outage", ("private_dns_zone_group.name",), "all", "reproduced"),
-        ("outage", ("private_dns_zone_group.private_dns_zone_ids",), "from 4.27.0", "reproduced"),
+    assert [(*row[1:3], *row[4:]) for row in rows] == [
+        ("outage", "`private_dns_zone_group.name`", "all", "reproduced"),
+        ("outage", "`private_dns_zone_group.private_dns_zone_ids`", "from 4.27.0", "reproduced"),
     ]

@@ -5,6 +5,7 @@ import pkgutil
 
 import pytest
 
+from tests.support.catalog_names import MENTIONS
 from tests.support.schema import attribute_paths, resource_schemas
 from trueplan import catalog, toolchain
 from trueplan.catalog.releases import releases
@@ -15,13 +16,12 @@ from trueplan.model.provider import parse_version
 MODULES = [
     importlib.import_module(each.name) for each in pkgutil.iter_modules(catalog.__path__, "trueplan.catalog.")
 ]
-NAMING = [module for module in MODULES if hasattr(module, "mentions")]
 
 
-@pytest.mark.parametrize("module", NAMING, ids=lambda module: module.__name__)
+@pytest.mark.parametrize("module", MENTIONS)
 def test_every_mentioned_type_and_attribute_exists(shared_folder, module):
     schemas = resource_schemas(shared_folder)
-    mentioned = set(module.mentions())
+    mentioned = set(MENTIONS[module]())
     known = {
         (name, path)
         for name in schemas.keys() & dict(mentioned)
@@ -32,15 +32,11 @@ def test_every_mentioned_type_and_attribute_exists(shared_folder, module):
     assert mentioned - known == set()
 
 
-def test_every_module_that_reads_data_says_what_it_mentions():
+def test_the_names_of_every_module_that_reads_data_are_checked():
     reading = {module for module in MODULES if {"read_toml", "read_table"} & vars(module).keys()}
 
-    assert {module.__name__ for module in reading - set(NAMING)} <= {
-        "trueplan.catalog.files",
-        "trueplan.catalog.listings",
-        "trueplan.catalog.releases",
-        "trueplan.catalog.types",
-    }
+    names = {module.__name__.rpartition(".")[2] for module in reading}
+    assert names - MENTIONS.keys() <= {"files", "listings", "releases", "types"}
 
 
 def test_the_table_of_types_is_the_providers_own_list(shared_folder):

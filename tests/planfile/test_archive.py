@@ -16,7 +16,9 @@ def test_only_the_named_records_change(tmp_path):
         {"attributes": {"id": "left"}, "private": private},
         {"attributes": {"id": "bare"}},
     ]
-    state = json.dumps({"resources": [{"type": "azurerm_thing", "instances": instances}]})
+    state = json.dumps(
+        {"version": 4, "resources": [{"mode": "managed", "type": "azurerm_thing", "instances": instances}]}
+    )
     file = tmp_path / "plan"
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr("tfplan", b"\x00changes")

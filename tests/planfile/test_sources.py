@@ -6,13 +6,13 @@ import pytest
 
 from tests.support.plan_json import encoded, lost_scope_map
 from trueplan.errors import UserError
-from trueplan.planfile import errors as refusals
+from trueplan.planfile import errors
 from trueplan.planfile.sources import load_plan, needs_engine
 
 
 def test_a_file_over_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "huge.json").open("wb") as sparse:
-        sparse.truncate(refusals.MAX_BYTES + 1)
+        sparse.truncate(errors.MAX_BYTES + 1)
     with pytest.raises(UserError, match="over the limit of 1 GB"):
         load_plan(str(tmp_path / "huge.json"), None)
 
@@ -25,7 +25,7 @@ def test_an_endless_pipe_is_refused_at_the_limit(monkeypatch):
         def readinto(self, buffer):
             return len(buffer)
 
-    monkeypatch.setattr(refusals, "MAX_BYTES", 1 << 22)
+    monkeypatch.setattr(errors, "MAX_BYTES", 1 << 22)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(Endless())))
     with pytest.raises(UserError, match="standard input is over the limit"):
         load_plan("-", None)

@@ -126,7 +126,6 @@ def test_a_cloud_that_refuses_nothing_takes_writes_to_what_it_has_never_seen():
         assert [gateway.answer(request).status for request in requests] == [200, 202, 200, 200]
     finally:
         gateway.close()
-    assert all(request.invented for request in requests)
 
 
 class TestWithTheProvider:

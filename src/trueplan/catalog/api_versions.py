@@ -1,13 +1,11 @@
 """The API versions at which resources can be read, and the collections of children that each has."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
 from trueplan.catalog.deletes import delete_facts
 from trueplan.catalog.files import read_table
-from trueplan.catalog.releases import releases
 from trueplan.catalog.types import resource_types
 
 
@@ -33,10 +31,6 @@ def api_versions(resource_type: str) -> ApiVersions:
 def collections_in(azure_type: str) -> list[Collection]:
     """The collections directly inside an Azure type, which is given in lower case."""
     return _collections().get(azure_type, [])
-
-
-def mentions() -> Iterator[tuple[str, str | None]]:
-    return ((name, None) for name in _rows() if resource_types()[name].is_in(releases().tested))
 
 
 @cache

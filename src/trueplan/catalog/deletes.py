@@ -1,6 +1,5 @@
 """What a parent's delete does to the resources inside it."""
 
-from collections.abc import Iterator
 from functools import cache
 from typing import Literal
 
@@ -175,20 +174,3 @@ def refusals_by_user(user_type: str) -> list[tuple[str, DeleteRefusal]]:
         for user in refusal.users
         if user.startswith(f"{user_type}.")
     ]
-
-
-def mentions() -> Iterator[tuple[str, str | None]]:
-    data = delete_facts()
-    named = [*data.ids.settings, *data.ids.parts, *data.ids.suffixed, *data.ids.in_parents_body]
-    named += [each.type for each in data.survivor]
-    named += [each.type for each in data.protected]
-    named += [name for each in data.companion for name in each.of]
-    named += [name for each in data.soft_delete for name in each.not_restored]
-    yield from ((name, None) for name in named if name.startswith("azurerm_"))
-    yield from ((entry.type, entry.protected_by) for entry in data.soft_delete)
-    yield from ((entry.type, attribute) for entry in data.soft_delete for attribute in entry.unless)
-    for refusal in data.refusal:
-        yield from ((parent, attribute) for parent in refusal.parents for attribute in refusal.when)
-        for name in (*refusal.parents, *refusal.children, *refusal.users, *refusal.after_deleting):
-            resource_type, _, attribute = name.partition(".")
-            yield resource_type, attribute or None

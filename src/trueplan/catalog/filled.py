@@ -1,7 +1,6 @@
 """Values that Azure is known to fill in, and what marks a value that must not be learned."""
 
 import json
-from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -80,10 +79,3 @@ def is_list_attribute(resource_type: str, attribute: str) -> bool:
 @cache
 def known_fills_of(resource_type: str) -> tuple[KnownFill, ...]:
     return tuple(entry for entry in known_fills() if resource_type in entry.types)
-
-
-def mentions() -> Iterator[tuple[str, str | None]]:
-    for entry in known_fills():
-        yield from ((kind, name) for kind in entry.types for name in (entry.attribute, *entry.stored_with))
-    for resource_type, attributes in _file().list_attributes.items():
-        yield from ((resource_type, attribute) for attribute in attributes)

@@ -1,6 +1,5 @@
 """Blocks that some provider versions delete when an update would do."""
 
-from collections.abc import Iterator
 from functools import cache
 
 import msgspec
@@ -28,8 +27,3 @@ class Needless(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 @cache
 def needless_entries() -> tuple[Needless, ...]:
     return msgspec.convert(read_toml("needless.toml")["needless"], tuple[Needless, ...])
-
-
-def mentions() -> Iterator[tuple[str, str | None]]:
-    for entry in needless_entries():
-        yield from ((entry.type, f"{entry.block}.{name}") for name in (entry.key, *entry.immutable))

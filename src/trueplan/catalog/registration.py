@@ -1,6 +1,5 @@
 """The namespaces that the provider registers by itself."""
 
-from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -59,11 +58,6 @@ def automatic_namespaces(provider: ProviderConfig, version: Version | None) -> A
     listed = provider.setting("resource_providers_to_register")
     extra = frozenset(name for name in listed if isinstance(name, str)) if isinstance(listed, list) else set()
     return Automatic(frozenset.intersection(*sets) | extra, frozenset.union(*sets) | extra)
-
-
-def mentions() -> Iterator[tuple[str, str | None]]:
-    for attribute in ("name", "feature.name", "feature.registered"):
-        yield REGISTRATION_TYPE, attribute
 
 
 def _modes(provider: ProviderConfig, version: Version) -> set[str]:

@@ -1,17 +1,12 @@
 """The requests that the provider sends to Resource Manager to create, update and destroy each type."""
 
-from collections.abc import Iterator
 from enum import StrEnum
 from functools import cache, reduce
 from typing import NamedTuple
 
 from trueplan.catalog.files import read_table
-from trueplan.catalog.releases import releases
-from trueplan.catalog.types import resource_types
 from trueplan.model.provider import Version, parse_version
 from trueplan.model.values import Values
-
-_NO_ATTRIBUTE = ("", "-", "?")
 
 
 class Sends(StrEnum):
@@ -63,17 +58,6 @@ def requests_of(resource_type: str, version: Version | None) -> Requests:
     links = dict.fromkeys((each.parent, each.names) for each in rows.values() if each.parent != "?")
     links.pop((found.parent, found.names), None)
     return found._replace(other_links=tuple(links)) if older or None in rows else found
-
-
-def mentions() -> Iterator[tuple[str, str | None]]:
-    """The names in the rows for the release that the tests run."""
-    for resource_type, described in resource_types().items():
-        if described.is_in(releases().tested):
-            row = requests_of(resource_type, releases().tested)
-            yield resource_type, None
-            for name in (row.parent, *row.names, *sorted(row.when)):
-                if name not in _NO_ATTRIBUTE:
-                    yield resource_type, name
 
 
 def _common(first: Requests, second: Requests) -> Requests:

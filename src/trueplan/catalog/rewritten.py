@@ -1,6 +1,5 @@
 """Values that Azure is known to answer differently, and the words that mark a text as exact."""
 
-from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -10,6 +9,8 @@ from trueplan.catalog.files import read_toml
 
 
 class Rewrite(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A form in which Azure returns the values of some attributes."""
+
     form: str
     why: str
     versions: str
@@ -18,6 +19,8 @@ class Rewrite(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class KnownAnswer(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A value, or none, with which Azure answers certain others."""
+
     type: str
     attribute: str
     sent: tuple[Any, ...]
@@ -28,6 +31,8 @@ class KnownAnswer(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class ExactWords(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The words in an attribute's name that say whether letter case counts in its value."""
+
     secrets: frozenset[str]
     texts: frozenset[str]
     not_texts: tuple[str, ...]
@@ -62,9 +67,3 @@ def known_answers() -> tuple[KnownAnswer, ...]:
 
 def exact_words() -> ExactWords:
     return _file().words
-
-
-def mentions() -> Iterator[tuple[str, str | None]]:
-    for rewrite in known_rewrites():
-        yield from ((name, attribute) for name, attributes in rewrite.of.items() for attribute in attributes)
-    yield from ((each.type, each.attribute) for each in known_answers())

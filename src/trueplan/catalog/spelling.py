@@ -1,7 +1,6 @@
 """Where letter case matters in a resource ID, and which attributes hold IDs."""
 
 import re
-from collections.abc import Iterator
 from functools import cache
 
 import msgspec
@@ -61,8 +60,3 @@ def holds_id(resource_type: str, attribute: str) -> bool:
 
 def holds_group_name(attribute: str) -> bool:
     return _NAMED_LIKE_A_GROUP.search(attribute) is not None
-
-
-def mentions() -> Iterator[tuple[str, str | None]]:
-    for listed in (spelling().id_attributes, spelling().exact_attributes):
-        yield from ((name, attribute) for name, attributes in listed.of.items() for attribute in attributes)

@@ -1,6 +1,5 @@
 """Things that both a resource's own attribute and a separate resource can manage."""
 
-from collections.abc import Iterator
 from functools import cache
 from string import Formatter
 
@@ -35,12 +34,3 @@ def splits_of(resource_type: str) -> tuple[Split, ...]:
 def fields_of(form: str) -> list[str]:
     """The names in braces in the form of an ID."""
     return [name for _, name, _, _ in Formatter().parse(form) if name]
-
-
-def mentions() -> Iterator[tuple[str, str | None]]:
-    for split in splits():
-        block = split.attribute.partition(".")[0]
-        fields = {name for form in split.ids for name in fields_of(form)} - {"parent", "value"}
-        names = (split.attribute, *(f"{block}.{name}" for name in fields))
-        yield from ((kind, name) for kind in split.types for name in names)
-        yield from ((kind, None) for kind in split.owners)

@@ -1,10 +1,8 @@
 """`trueplan explain [RULE]`."""
 
-import inspect
-
 from trueplan.cli.options import Parser
 from trueplan.errors import UserError
-from trueplan.rules import load_rules
+from trueplan.review.judge import descriptions
 from trueplan.settings_file import suggest
 
 
@@ -12,7 +10,7 @@ def run(arguments: list[str]) -> int:
     parser = Parser(prog="trueplan explain", description="Say what a rule does and why.")
     parser.add_argument("rule", nargs="?", help="a rule's name; without one, list them all")
     chosen = parser.parse_args(arguments).rule
-    texts = {rule.name: inspect.getdoc(rule) or "" for rule in load_rules()}
+    texts = descriptions()
     if chosen is None:
         for name, text in texts.items():
             print(f"{name:<24}{text.splitlines()[0]}")

@@ -21,6 +21,7 @@ from trueplan.review.discovery import configuration_of
 from trueplan.rules import load_rules
 from trueplan.settings_file import load_settings
 from trueplan.source_edits.edit import Advice
+from trueplan.words import counted
 
 
 def run(arguments: list[str]) -> int:
@@ -113,12 +114,12 @@ def _advise(advice: Advice) -> None:
 
 
 def _summary(files: int, left: int, *, written: bool) -> str:
-    counted = "1 file" if files == 1 else f"{files} files"
+    number = counted(files, "file")
     if not files:
         return "No file was changed." if left else "Nothing to fix."
     if written:
-        return f"Changed {counted}. Make a new plan: the saved one does not have these edits."
-    return f"{counted} would change. Run again with --write to make the edits."
+        return f"Changed {number}. Make a new plan: the saved one does not have these edits."
+    return f"{number} would change. Run again with --write to make the edits."
 
 
 def _say(line: str) -> None:

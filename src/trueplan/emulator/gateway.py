@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import parse_qsl
 
 import msgspec
@@ -12,14 +11,13 @@ from aiohttp import web
 from trueplan.emulator import hosts, resources
 from trueplan.emulator.cloud import Cloud
 from trueplan.emulator.messages import ArmError, Request, Response, answering
+from trueplan.emulator.paths import normal_path
 from trueplan.emulator.planes import routing as planes
 from trueplan.emulator.server import Server
 from trueplan.emulator.signin import SignIn, is_token_request, without_secrets
-from trueplan.emulator.store import Store
+from trueplan.emulator.store import MemoryStore
 
 Route = Callable[[Cloud, Request], Response | None]
-
-_THREADS = 64
 
 
 class Gateway:
@@ -29,29 +27,23 @@ class Gateway:
     """
 
     def __init__(
-        self, store: Store, port: int = 0, *, refuses: bool = True, password: str = "", url: str = ""
+        self, store: MemoryStore, port: int = 0, *, refuses: bool = True, password: str = "", url: str = ""
     ) -> None:
         self.server = Server(self._serve, port, password)
         self.cloud = Cloud(url or f"https://{self.server.address}", store, refuses=refuses)
         self.sign_in = SignIn(self.cloud)
         # Asked in order, before Resource Manager. The first answer counts.
         self.routes: list[Route] = [lambda _, request: self.sign_in.route(request)]
-        self._threads = ThreadPoolExecutor(_THREADS) if store.blocks else None
 
     def start(self) -> None:
         self.server.start()
 
     def close(self) -> None:
         self.server.close()
-        if self._threads:
-            self._threads.shutdown(wait=False, cancel_futures=True)
 
     async def handle(self, request: Request) -> Response:
-        """Runs on the server's loop. Over a store that blocks, each request is answered in its own thread."""
-        if self._threads:
-            response = await asyncio.get_running_loop().run_in_executor(self._threads, self.answer, request)
-        else:
-            response = self.answer(request)
+        """Runs on the server's loop."""
+        response = self.answer(request)
         request.status = response.status
         return response
 
@@ -78,13 +70,12 @@ class Gateway:
 
     def failed(self, request: Request, error: Exception) -> Response:
         """The answer after a bug. Not a 500, which azurerm would retry for many minutes."""
-        request.invented = True
         logging.getLogger(__name__).exception("Failed on %s %s", request.method, request.path)
         return ArmError(400, "SandboxError", f"The sandbox failed on this request: {error!r}").response()
 
     async def _serve(self, incoming: web.BaseRequest, proxied: bool) -> web.Response:
         content = await incoming.content.read()
-        path = "".join(f"/{segment}" for segment in incoming.path.split("/") if segment)
+        path = normal_path(incoming.path)
         request = Request(
             incoming.method,
             path,

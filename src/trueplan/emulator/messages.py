@@ -28,7 +28,6 @@ class Request:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)  # In any letter case.
     content: bytes = field(default=b"", repr=False, compare=False)  # The body as sent; empty for a sign-in.
     exact_path: str = field(default="", repr=False, compare=False)  # Decoded, with every slash.
-    invented: bool = field(default=False, compare=False)  # The answer holds more than the store knew.
 
     @property
     def action(self) -> str:
@@ -44,12 +43,6 @@ class Request:
 
 
 answering: ContextVar[Request | None] = ContextVar("answering", default=None)  # The request in hand.
-
-
-def mark_invented() -> None:
-    """Note that the answer in hand is made up, in whole or in part, and not read from the store."""
-    if request := answering.get():
-        request.invented = True
 
 
 @dataclass(slots=True)

@@ -40,3 +40,8 @@ def parent_of(path: str) -> str:
 def group_of(path: str) -> str:
     """The ID of the resource group that a path lies in."""
     return "/".join(path.split("/")[:5])
+
+
+def normal_path(path: str) -> str:
+    """A path without doubled slashes or a trailing one."""
+    return "".join(f"/{segment}" for segment in path.split("/") if segment)

@@ -9,7 +9,7 @@ from trueplan.emulator.cloud import SUBSCRIPTION, Cloud
 from trueplan.emulator.documents import dig, patched
 from trueplan.emulator.listing import list_collection, page
 from trueplan.emulator.locks import check_locks
-from trueplan.emulator.messages import ArmError, Json, Request, Response, mark_invented
+from trueplan.emulator.messages import ArmError, Json, Request, Response
 from trueplan.emulator.operations import accepted_status, operations_for
 from trueplan.emulator.paths import is_collection, parent_of, resource_id, spelled_type, type_of
 from trueplan.emulator.recorded import recorded_for, respelled
@@ -25,24 +25,15 @@ def route(cloud: Cloud, request: Request) -> Response:
         subscriptions = dict.fromkeys([SUBSCRIPTION, *(fold(each.split("/")[2]) for each in known)])
         return page(cloud, request, [_subscription(cloud, each) for each in subscriptions])
     _require_valid(request)
-    if request.method not in ("GET", "HEAD"):
-        mark_invented()
     if cloud.refuses:
         check_locks(cloud.store, request)
     with cloud.refusals() if request.is_write else nullcontext():
-        if response := _special(cloud, request):
+        behaviour = cloud.behaviour_for(type_of(request.path))
+        if response := registration.route(cloud, request) or behaviour.route(cloud, request):
             return response
     if request.method not in _HANDLERS:
         raise ArmError(405, "MethodNotAllowed", f"The method '{request.method}' is not supported.")
     return _HANDLERS[request.method](cloud, request)
-
-
-def _special(cloud: Cloud, request: Request) -> Response | None:
-    behaviour = cloud.behaviour_for(type_of(request.path))
-    response = registration.route(cloud, request) or behaviour.route(cloud, request)
-    if response:
-        mark_invented()
-    return response
 
 
 def finished(cloud: Cloud, status: int, body: object, operation: str = "done") -> Response:
@@ -75,7 +66,6 @@ def require(cloud: Cloud, path: str) -> Json:
 def _implied(cloud: Cloud, path: str) -> Json | None:
     """A child that nobody wrote by its ID: a singleton, or an item of a list in its parent's body."""
     if cloud.is_singleton(path):
-        mark_invented()
         return cloud.singleton(path)
     items = dig(cloud.store.get(parent_of(path)), "properties", resource_id(path).pairs[-1][0])
     listed = items if isinstance(items, list) else []
@@ -86,7 +76,6 @@ def _get(cloud: Cloud, request: Request) -> Response:
     if is_collection(request.path) and cloud.store.get(request.path) is None:
         _require_parents(cloud, request.path)
         if operations_for(type_of(request.path)).is_object:
-            mark_invented()
             return Response(200, {"properties": {}})
         return list_collection(cloud, request)
     return Response(200, cloud.show(require(cloud, request.path)))
@@ -161,7 +150,6 @@ def _operation(cloud: Cloud, name: str) -> Response:
 
 
 def _subscription(cloud: Cloud, subscription: str) -> Json:
-    mark_invented()
     return {
         "id": f"/subscriptions/{subscription}",
         "subscriptionId": subscription,

@@ -3,6 +3,7 @@
 import base64
 import secrets
 import time
+from collections.abc import Mapping
 
 import msgspec
 
@@ -71,11 +72,17 @@ class SignIn:
             "appid": client,
             "oid": guid_for(client, "object"),
             "tid": TENANT if tenant == "common" else tenant,
-            "exp": int(time.time()) + _LIFETIME,
         }
-        token = f"{_encoded({'alg': 'HS256', 'typ': 'JWT'})}.{_encoded(claims)}.{secrets.token_urlsafe()}"
-        self._clients[token] = client
-        return Response(200, {"access_token": token, "token_type": "Bearer", "expires_in": _LIFETIME})
+        response = token_response(claims, secrets.token_urlsafe())
+        self._clients[response.body["access_token"]] = client
+        return response
+
+
+def token_response(claims: Mapping[str, str], signature: str) -> Response:
+    """An access token. Clients read its claims, and nobody checks its signature."""
+    lasting = {**claims, "exp": int(time.time()) + _LIFETIME}
+    token = f"{_encoded({'alg': 'HS256', 'typ': 'JWT'})}.{_encoded(lasting)}.{signature}"
+    return Response(200, {"access_token": token, "token_type": "Bearer", "expires_in": _LIFETIME})
 
 
 def is_token_request(path: str) -> bool:

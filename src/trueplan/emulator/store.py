@@ -1,7 +1,6 @@
 """Stored objects by ID, in any letter case."""
 
 import threading
-from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -10,42 +9,7 @@ from trueplan.emulator.messages import Json
 from trueplan.emulator.paths import parent_of, type_of
 
 
-class Store(ABC):
-    """The objects of a cloud, by path.
-
-    Handlers edit what they get in place, so a path must give the same object until it is added again.
-    """
-
-    blocks = False  # Whether reads may wait for the network. If so, many threads call it at once.
-
-    @abstractmethod
-    def get(self, path: str) -> Json | None: ...
-
-    @abstractmethod
-    def add(self, path: str, resource: Json) -> None: ...
-
-    @abstractmethod
-    def remove(self, path: str) -> None:
-        """Remove an object and everything below it."""
-
-    @abstractmethod
-    def members(self, collection: str) -> list[Json]:
-        """The objects one segment below a path, such as `.../virtualNetworks/main/subnets`."""
-
-    @abstractmethod
-    def below(self, path: str) -> list[Json]:
-        """The objects below a path, at any depth."""
-
-    @abstractmethod
-    def of_type(self, resource_type: str) -> list[Json]: ...
-
-    def in_scope(self, collection: str) -> list[Json]:
-        """What `SCOPE/providers/NAMESPACE/TYPE` lists: that type at any depth below the scope."""
-        scope = parent_of(collection)
-        return [each for each in self.of_type(type_of(collection)) if is_within(each["id"], scope)]
-
-
-class MemoryStore(Store):
+class MemoryStore:
     """A store in memory, which threads can share. No operation scans more than it returns."""
 
     def __init__(self) -> None:
@@ -67,6 +31,7 @@ class MemoryStore(Store):
                 key = above
 
     def remove(self, path: str) -> None:
+        """Remove an object and everything below it."""
         top = fold(path)
         with self._lock:
             for key in [top, *self._keys_below(top)]:
@@ -76,17 +41,24 @@ class MemoryStore(Store):
             self._below.get(top.rpartition("/")[0], {}).pop(top, None)
 
     def members(self, collection: str) -> list[Json]:
+        """The objects one segment below a path, such as `.../virtualNetworks/main/subnets`."""
         with self._lock:
             keys = self._below.get(fold(collection), ())
             return [self._objects[key] for key in keys if key in self._objects]
 
     def below(self, path: str) -> list[Json]:
+        """The objects below a path, at any depth."""
         with self._lock:
             return [self._objects[key] for key in self._keys_below(fold(path)) if key in self._objects]
 
     def of_type(self, resource_type: str) -> list[Json]:
         with self._lock:
             return list(self._by_type.get(fold(resource_type), {}).values())
+
+    def in_scope(self, collection: str) -> list[Json]:
+        """What `SCOPE/providers/NAMESPACE/TYPE` lists: that type at any depth below the scope."""
+        scope = parent_of(collection)
+        return [each for each in self.of_type(type_of(collection)) if is_within(each["id"], scope)]
 
     def objects(self) -> dict[str, Json]:
         """Every object by its path, to be saved. Adding them to an empty store restores this one."""

@@ -1,5 +1,7 @@
 """A state, as `state pull` prints it."""
 
+import base64
+import binascii
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -10,6 +12,8 @@ from trueplan.errors import UserError
 from trueplan.hcl.strings import quote
 
 _STATE_VERSION = 4
+# Encodes a state, or a part of one, with every digit of its numbers.
+as_json = msgspec.json.Encoder(decimal_format="number").encode
 
 Json = dict[str, Any]
 
@@ -36,6 +40,17 @@ class Instance(NamedTuple):
     def provider(self) -> str:
         """The address of its provider configuration."""
         return str(self.stored.get("provider") or self.resource.get("provider", ""))
+
+    @property
+    def private(self) -> bytes:
+        """The provider's private data. Empty if it is damaged."""
+        try:
+            return base64.b64decode(self.stored.get("private") or "")
+        except binascii.Error:
+            return b""
+
+    def set_private(self, private: bytes) -> None:
+        self.stored["private"] = base64.b64encode(private).decode()
 
     @property
     def deposed(self) -> bool:
@@ -82,7 +97,11 @@ class State:
             holder = resources.get(_identity(resource), {**resource, "instances": []})
             resources[_identity(resource)] = {**holder, "instances": [*holder["instances"], stored]}
         changed = {"serial": self._document["serial"] + 1, "resources": [*resources.values()]}
-        return msgspec.json.Encoder(decimal_format="number").encode(self._document | changed)
+        return as_json(self._document | changed)
+
+    def encoded(self) -> bytes:
+        """This version of the state, with the edits that were made to its instances."""
+        return as_json(self._document)
 
 
 def _identity(resource: Json) -> tuple[str, ...]:

@@ -52,7 +52,7 @@ class Existing:
 
 @dataclass(frozen=True)
 class Finding:
-    """No field may hold a sensitive value."""
+    """An error, a warning or a note from a rule. No field may hold a sensitive value."""
 
     rule: str
     severity: Severity

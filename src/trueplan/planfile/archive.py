@@ -1,15 +1,14 @@
 """What trueplan reads from the archive of a saved plan, and adds to it. An encrypted plan is no archive."""
 
-import base64
 import shutil
 import zipfile
 from collections.abc import Mapping
-from decimal import Decimal
 from pathlib import Path
 from typing import IO, TypeVar
 
 import msgspec
 
+from trueplan.engine.state import State
 from trueplan.model.values import Values
 from trueplan.protocol.private import with_record
 
@@ -87,12 +86,8 @@ def store_records(plan_file: Path, records: Mapping[tuple[str, str], Values]) ->
 
 
 def _with_records(content: bytes, records: Mapping[tuple[str, str], Values]) -> bytes:
-    # Decimal keeps every digit of a number.
-    state = msgspec.json.Decoder(float_hook=Decimal).decode(content)
-    for resource in state.get("resources", ()):
-        for instance in resource["instances"] if resource["type"].startswith("azurerm_") else ():
-            record = records.get((resource["type"], instance.get("attributes", {}).get("id")))
-            if record is not None:
-                private = with_record(base64.b64decode(instance.get("private", "")), record)
-                instance["private"] = base64.b64encode(private).decode()
-    return msgspec.json.Encoder(decimal_format="number").encode(state)
+    state = State(content)
+    for instance in state.instances():
+        if (record := records.get((instance.type, instance.id))) is not None:
+            instance.set_private(with_record(instance.private, record))
+    return state.encoded()

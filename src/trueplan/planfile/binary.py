@@ -15,7 +15,7 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from trueplan.engine.find import find_engine
 from trueplan.engine.show import ShowError, plan_json
 from trueplan.errors import UserError
-from trueplan.planfile import errors as refusals
+from trueplan.planfile import errors
 
 # The number of the field `errored` in both engines' plan format.
 _ERRORED = 20
@@ -26,7 +26,7 @@ _INSTEAD = "Or run `terraform show -json tfplan > plan.json` where the plan was 
 def show_json(plan: Path | bytes, name: str, directory: Path) -> bytes:
     """The engine needs the providers that `init` installed in `directory`, but no credentials."""
     if has_errored(plan):
-        raise refusals.errored(name)
+        raise errors.errored(name)
     try:
         engine = find_engine()
     except UserError as error:
@@ -63,7 +63,7 @@ def has_errored(plan: Path | bytes) -> bool:
     message = Empty()
     try:
         with zipfile.ZipFile(source) as archive, archive.open("tfplan") as member:
-            message.ParseFromString(member.read(refusals.MAX_BYTES))
+            message.ParseFromString(member.read(errors.MAX_BYTES))
     except Exception:  # zipfile has no common base class for what a damaged archive raises.
         return False
     fields: Any = UnknownFieldSet(message)  # Its type stubs lack iteration.

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import msgspec
 
 from trueplan.errors import UserError
-from trueplan.planfile import errors as refusals
+from trueplan.planfile import errors
 from trueplan.planfile.document import Document, is_set
 
 ZIP_MAGIC = b"PK\x03\x04"
@@ -56,7 +56,7 @@ def find_document(data: bytes, name: str) -> Document:
     if not plans:
         raise _refusal(data, documents, name)
     if any(each != plans[0] for each in plans[1:]):
-        raise refusals.several_plans(name)
+        raise errors.several_plans(name)
     return plans[0]
 
 
@@ -68,8 +68,8 @@ def as_utf8(data: bytes, name: str) -> bytes:
         return data.decode(encoding).encode()
     except UnicodeDecodeError as error:
         if error.end == len(error.object):
-            raise refusals.cut_off(name) from None
-        raise refusals.wrong_encoding(name) from None
+            raise errors.cut_off(name) from None
+        raise errors.wrong_encoding(name) from None
 
 
 def _embedded(data: bytes) -> Iterator[Document]:
@@ -104,17 +104,17 @@ def _refusal(data: bytes, documents: list[Document], name: str) -> UserError:
     sample = data[:_SAMPLE]
     for document in documents:
         if is_set(document.lineage):
-            return refusals.mistaken(name, "a state file")
+            return errors.mistaken(name, "a state file")
         if is_set(document.provider_schemas):
-            return refusals.unrelated(name, "the output of `providers schema -json`")
+            return errors.unrelated(name, "the output of `providers schema -json`")
         if is_set(document.valid):
-            return refusals.unrelated(name, "the output of `validate -json`")
+            return errors.unrelated(name, "the output of `validate -json`")
         if document.format_version and (is_set(document.values) or _EMPTY_STATE.search(sample)):
-            return refusals.mistaken(name, "a state file, which `show -json` prints when it is given no plan")
+            return errors.mistaken(name, "a state file, which `show -json` prints when it is given no plan")
     if kind := next((kind for pattern, kind in _KINDS if pattern.search(sample)), None):
-        return refusals.mistaken(name, kind)
+        return errors.mistaken(name, kind)
     if b'{"format_version":"'.startswith(b"".join(sample.split())):
-        return refusals.cut_off(name)
+        return errors.cut_off(name)
     if not documents and _ENGINE_KEYS.search(data):
-        return refusals.damaged(name, "its start is missing")
-    return refusals.unrelated(name, "some other kind of file")
+        return errors.damaged(name, "its start is missing")
+    return errors.unrelated(name, "some other kind of file")

@@ -13,7 +13,7 @@ from trueplan.model.change import Action, Change, block_of
 from trueplan.model.deferred import DeferredSource
 from trueplan.model.plan import Plan
 from trueplan.model.values import UNKNOWN, Path, Values
-from trueplan.planfile import errors as refusals
+from trueplan.planfile import errors
 from trueplan.planfile.configuration import Declarations
 from trueplan.planfile.dependencies import Dependencies
 from trueplan.planfile.document import (
@@ -56,25 +56,25 @@ def collector_paused() -> Iterator[None]:
 @collector_paused()
 def read_plan(data: bytes, name: str) -> Plan:
     """Raises UserError, which calls the input `name`, for anything but one whole plan."""
-    if len(data) > refusals.MAX_BYTES:
-        raise refusals.too_large(name)
+    if len(data) > errors.MAX_BYTES:
+        raise errors.too_large(name)
     try:
         return _Reader(_supported(find_document(data, name), name), name).plan()
     except RecursionError:
-        raise refusals.too_deep(name) from None
+        raise errors.too_deep(name) from None
     except UnicodeDecodeError:
-        raise refusals.wrong_encoding(name) from None
+        raise errors.wrong_encoding(name) from None
     except msgspec.DecodeError as error:
-        raise refusals.undecodable(name, str(error)) from None
+        raise errors.undecodable(name, str(error)) from None
 
 
 def _supported(document: Document, name: str) -> Document:
     version = document.format_version
     if not _FORMAT.fullmatch(version):
         named = re.fullmatch(r"[0-9.]{1,9}", version)
-        raise refusals.unsupported(name, f"plan format {version}" if named else "no valid `format_version`")
+        raise errors.unsupported(name, f"plan format {version}" if named else "no valid `format_version`")
     if document.has_errored:
-        raise refusals.errored(name)
+        raise errors.errored(name)
     return document
 
 
@@ -121,7 +121,7 @@ class _Reader:
     def _planned(self, entry: ResourceChange) -> Iterator[Change]:
         diff, block = entry.change, block_of(entry.address)
         if diff.actions not in _ACTIONS:
-            raise refusals.unsupported(self._name, "an action that trueplan does not know")
+            raise errors.unsupported(self._name, "an action that trueplan does not know")
         stored = self._take_stored(entry)
         before = self._values(diff.before)
         unknown = self._mask(diff.after_unknown)
@@ -174,7 +174,7 @@ class _Reader:
     def _values(self, raw: Raw) -> Values:
         values = decode(raw)
         if not isinstance(values, dict | None):
-            raise refusals.damaged(self._name, "a resource's values are not an object")
+            raise errors.damaged(self._name, "a resource's values are not an object")
         return values or {}
 
     def _mask(self, raw: Raw) -> Any:

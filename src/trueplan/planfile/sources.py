@@ -9,7 +9,7 @@ from typing import IO
 
 from trueplan.errors import UserError
 from trueplan.model.plan import Plan
-from trueplan.planfile import errors as refusals
+from trueplan.planfile import errors
 from trueplan.planfile.framing import ZIP_MAGIC
 from trueplan.planfile.reader import read_plan
 
@@ -69,12 +69,12 @@ def read_source(path: str) -> bytes:
 
 
 def _within_limit(file: IO[bytes], name: str) -> bytes:
-    if file.seekable() and os.fstat(file.fileno()).st_size > refusals.MAX_BYTES:
-        raise refusals.too_large(name)
+    if file.seekable() and os.fstat(file.fileno()).st_size > errors.MAX_BYTES:
+        raise errors.too_large(name)
     # A pipe does not tell its size. BytesIO hands over its buffer without a copy.
     content = io.BytesIO()
     while chunk := file.read(_CHUNK):
         content.write(chunk)
-        if content.tell() > refusals.MAX_BYTES:
-            raise refusals.too_large(name)
+        if content.tell() > errors.MAX_BYTES:
+            raise errors.too_large(name)
     return content.getvalue()

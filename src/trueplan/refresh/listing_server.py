@@ -9,6 +9,7 @@ import msgspec
 from aiohttp import web
 
 from trueplan.arm.ids import fold
+from trueplan.emulator.paths import normal_path
 from trueplan.emulator.server import Server
 from trueplan.emulator.signin import is_token_request
 from trueplan.model.context import NotCheckedError
@@ -68,7 +69,7 @@ class ListingServer:
             self._expected.pop(fold(resource_id), None)
 
     async def _serve(self, request: web.BaseRequest, _: bool) -> web.Response:
-        path = "".join(f"/{segment}" for segment in request.path.split("/") if segment)
+        path = normal_path(request.path)
         if is_token_request(path):
             reply = Reply(200, msgspec.json.encode(sign_in.token(self.account, CLIENT_ID).body))
         elif request.method != "GET" or request.host != sign_in.MANAGER_HOST:

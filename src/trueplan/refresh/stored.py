@@ -1,13 +1,10 @@
 """The resources in a state, and their reads as the engine would make them."""
 
-import base64
 from typing import NamedTuple
-
-import msgspec
 
 from trueplan.arm.ids import fold, parse
 from trueplan.catalog.listings import listed_types
-from trueplan.engine.state import State
+from trueplan.engine.state import State, as_json
 from trueplan.model.comparison import differs
 from trueplan.protocol import codec, methods
 from trueplan.protocol.client import Client
@@ -63,7 +60,6 @@ class EarlyRead(NamedTuple):
 
 def stored_resources(state: State) -> dict[Key, Stored]:
     """Those of azurerm that are in Resource Manager. A data plane may be closed until the plan opens it."""
-    encode = msgspec.json.Encoder(decimal_format="number").encode
     return {
         (each.type, each.id): Stored(
             each.type,
@@ -73,9 +69,9 @@ def stored_resources(state: State) -> dict[Key, Stored]:
             UpgradeRequest(
                 type_name=each.type,
                 version=each.stored.get("schema_version", 0),
-                raw_state=RawState(json=encode(each.attributes)),
+                raw_state=RawState(json=as_json(each.attributes)),
             ).SerializeToString(),
-            base64.b64decode(each.stored.get("private", "")),
+            each.private,
         )
         for each in state.instances()
         if each.type.startswith("azurerm_") and each.id.startswith("/") and not each.deposed

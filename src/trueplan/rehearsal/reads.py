@@ -1,18 +1,16 @@
 """The twin's reads of its sources: each made once, and none in the thread that serves requests."""
 
 import asyncio
-import threading
 from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import Future
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from trueplan.arm.ids import fold
+from trueplan.azure.deadline import read_in_background
 from trueplan.azure.reader import TIME_LIMIT
 from trueplan.model.context import NotCheckedError
 from trueplan.rehearsal.source import Reply, Source
-
-_T = TypeVar("_T")
 
 
 class Reads:
@@ -42,7 +40,7 @@ class Reads:
         if self._gave_up:
             raise NotCheckedError(self._gave_up)
         if key not in self._replies:
-            self._replies[key] = in_background(partial(source.read, method, path, query, body))
+            self._replies[key] = read_in_background(partial(source.read, method, path, query, body))
         self.waiting += 1
         on_waiting()
         try:
@@ -52,21 +50,3 @@ class Reads:
             raise NotCheckedError(self._gave_up) from None
         finally:
             self.waiting -= 1
-
-
-def in_background(work: Callable[[], _T]) -> Future[_T]:
-    """An executor's threads would keep the process alive for a read that hangs."""
-    reply: Future[_T] = Future()
-    reply.set_running_or_notify_cancel()
-
-    def read() -> None:
-        try:
-            reply.set_result(work())
-        except NotCheckedError as error:
-            reply.set_exception(error)
-        except Exception as error:
-            # Its text may quote a credential.
-            reply.set_exception(NotCheckedError(f"the read failed with {type(error).__name__}"))
-
-    threading.Thread(target=read, name="azure-read", daemon=True).start()
-    return reply

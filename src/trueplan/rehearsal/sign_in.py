@@ -1,19 +1,15 @@
 """The twin's metadata and tokens. A token names the user, and is good for nothing but the twin."""
 
-import base64
-import time
 from collections.abc import Mapping
-
-import msgspec
 
 from trueplan.emulator.hosts import PUBLIC_SUFFIXES
 from trueplan.emulator.messages import Json, Response
+from trueplan.emulator.signin import token_response
 from trueplan.rehearsal.source import Account
 
 # In place of a metadata host's own, which may be on loopback, where the provider would not use a proxy.
 MANAGER_HOST = "management.azure.invalid"
 _LOGIN_HOST = "login.microsoftonline.invalid"
-_LIFETIME = 24 * 3600
 
 _GOVERNMENT = {
     "acrLoginServer": "azurecr.us",
@@ -59,9 +55,7 @@ def metadata(account: Account) -> Json:
 
 def token(account: Account, client_id: str) -> Response:
     """Where a signature would be, the token has the client ID that it was issued to."""
-    claims = {**account.claims, "exp": int(time.time()) + _LIFETIME}
-    issued = f"{_encoded({'alg': 'HS256', 'typ': 'JWT'})}.{_encoded(claims)}.{client_id}"
-    return Response(200, {"access_token": issued, "token_type": "Bearer", "expires_in": _LIFETIME})
+    return token_response(account.claims, client_id)
 
 
 def client_id_in(headers: Mapping[str, str]) -> str:
@@ -70,7 +64,3 @@ def client_id_in(headers: Mapping[str, str]) -> str:
     if scheme == "Bearer":
         return credential.rpartition(".")[2]
     return headers.get("User-Agent", "").rpartition(" pid-")[2]
-
-
-def _encoded(part: Json) -> str:
-    return base64.urlsafe_b64encode(msgspec.json.encode(part)).decode().rstrip("=")

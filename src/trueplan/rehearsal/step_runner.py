@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from trueplan.arm.ids import fold
+from trueplan.azure.deadline import read_in_background
+from trueplan.catalog.registration import REGISTRATION_TYPE
 from trueplan.model.api_call import Answered, ApiCall
 from trueplan.model.comparison import differs
 from trueplan.model.context import NotCheckedError
@@ -21,7 +23,6 @@ from trueplan.rehearsal import reasons
 from trueplan.rehearsal.call_log import CallLog
 from trueplan.rehearsal.configuration import is_known
 from trueplan.rehearsal.provider import TwinProvider
-from trueplan.rehearsal.reads import in_background
 from trueplan.rehearsal.reasons import UnfinishedError
 from trueplan.rehearsal.source import Account
 from trueplan.rehearsal.step import Step, StepResult, words_in
@@ -29,7 +30,6 @@ from trueplan.rehearsal.upstream import signed_in
 from trueplan.rehearsal.values import without_unknown
 from trueplan.relay.chain import Chain
 
-_REGISTRATION = "azurerm_resource_provider_registration"
 # The attributes that name a file to upload, which the twin would hold in memory.
 _UPLOADS = ("source", "zip_deploy_file")
 _LARGEST_UPLOAD = 32 << 20
@@ -67,7 +67,10 @@ class _TwinCall(Call):
 
 
 class StepRunner:
-    """`corrections` is the chain that an apply would pass a call through. Many threads use it at once."""
+    """The runner of a rehearsal's steps.
+
+    `corrections` is the chain that an apply would pass a call through. Many threads use it at once.
+    """
 
     def __init__(self, provider: TwinProvider, directory: Path, corrections: Chain) -> None:
         self._provider = provider
@@ -95,7 +98,7 @@ class StepRunner:
         key = provider.configure_request
         with self._signing_in:
             if key not in self._accounts:
-                self._accounts[key] = in_background(partial(signed_in, provider.config, self._directory))
+                self._accounts[key] = read_in_background(partial(signed_in, provider.config, self._directory))
         while not futures.wait([self._accounts[key]], _WAKE_SECONDS).done:
             self._provider.check_open()
         try:
@@ -110,7 +113,7 @@ class StepRunner:
         return self._corrections.run(call, partial(call.proceed, log))
 
     def _run(self, step: Step) -> StepResult:
-        if step.type == _REGISTRATION:
+        if step.type == REGISTRATION_TYPE:
             raise UnfinishedError(reasons.REGISTRATION)
         if step.planned == step.prior:
             return StepResult(step, state=step.prior)  # The engine does not call the provider.

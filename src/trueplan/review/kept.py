@@ -1,7 +1,5 @@
 """What the rules keep in a state, and the state without some of it."""
 
-import base64
-import binascii
 from collections.abc import Iterable
 from typing import Any
 
@@ -26,7 +24,7 @@ def kept_in(state: State, settings: Settings) -> list[tuple[str, KeptValue]]:
         changes.append(
             Change(each.type, Action.NO_OP, values, values, address=each.address, sensitive=(mask,))
         )
-        journal.records[each.type, changes[-1].id] = read_record(_private(each), types)
+        journal.records[each.type, changes[-1].id] = read_record(each.private, types)
     plan, context = Plan(changes), ReviewContext(settings, journal=journal, rules=rules)
     found: list[tuple[str, KeptValue]] = []
     for rule in rules:
@@ -42,26 +40,19 @@ def without(state: State, dropped: Iterable[KeptValue]) -> bytes:
     instances = {each.address: each for each in _instances(state)}
     for each in dropped:
         instance = instances[each.address]
-        holder = record = read_record(private := _private(instance))
+        holder = record = read_record(instance.private)
         for key in each.entry[:-1]:
             holder = holder.get(key, {})
         if isinstance(holder, list):
             holder[:] = (item for item in holder if item != each.entry[-1])
         else:
             holder.pop(each.entry[-1], None)
-        instance.stored["private"] = base64.b64encode(with_record(private, record)).decode()
+        instance.set_private(with_record(instance.private, record))
     return state.adding(())
 
 
 def _instances(state: State) -> list[Instance]:
     return [each for each in state.instances() if each.type.startswith("azurerm_") and not each.deposed]
-
-
-def _private(instance: Instance) -> bytes:
-    try:
-        return base64.b64decode(instance.stored.get("private") or "")
-    except binascii.Error:
-        return b""
 
 
 def _sensitive(instance: Instance) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """A wrapped run's report: the file or folder that TRUEPLAN_REPORT names, and GitHub's job summary."""
 
 import hashlib
-import json
 import os
 import re
 from dataclasses import astuple, replace
@@ -9,8 +8,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from trueplan.engine.arguments import Invocation
+from trueplan.engine.remote import recorded_backend
 from trueplan.errors import UserError
-from trueplan.hcl.modules import data_directory, selected_workspace
+from trueplan.hcl.modules import selected_workspace
 from trueplan.model.finding import Finding
 from trueplan.model.set_change import SetChange
 from trueplan.report import render
@@ -140,11 +140,8 @@ def _stack(invocation: Invocation) -> Stack:
 
 def _backend_state(root: Path) -> str:
     """One folder often serves several environments, each with its own `init -backend-config`."""
-    try:
-        config = json.loads((data_directory(root) / "terraform.tfstate").read_bytes())["backend"]["config"]
-        return "/".join(str(config[name]) for name in _STATE_SETTINGS if config.get(name))
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
-        return ""
+    _, config = recorded_backend(root)
+    return "/".join(str(config[name]) for name in _STATE_SETTINGS if config.get(name))
 
 
 def _file_name(stack: Stack, command: str) -> str:

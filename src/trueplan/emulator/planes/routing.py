@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from trueplan.emulator.cloud import Cloud
-from trueplan.emulator.messages import ArmError, Request, Response, mark_invented
+from trueplan.emulator.messages import ArmError, Request, Response
 from trueplan.emulator.planes import app_configuration
 from trueplan.emulator.planes.storage import blobs, data_lake, files, queues, tables
 from trueplan.emulator.planes.vault import routing as vault
@@ -23,7 +23,6 @@ _HOST = re.compile(rf"[\w-]+(?:\.z\d+)?\.({'|'.join(_PLANES)})\.[\w.]+")
 
 
 def route(cloud: Cloud, request: Request) -> Response:
-    mark_invented()
     if service := _HOST.fullmatch(request.host):
         return _PLANES[service[1]](cloud, request)
     raise ArmError(

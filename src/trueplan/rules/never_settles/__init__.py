@@ -60,7 +60,7 @@ class NeverSettles(Rule):
         listed = {each.type for each in known_answers()}
         for change in plan.changes:
             if change.action in (Action.UPDATE, Action.REPLACE):
-                record = context.journal.record_for(change) if context.journal else {}
+                record = context.record_for(change)
                 if _RECORD_KEY in record or change.type in listed:
                     # Several blocks can have the same values.
                     found = self._repeated(plan, change, record.get(_RECORD_KEY, {}), context)
@@ -82,7 +82,7 @@ class NeverSettles(Rule):
             "explains a plan that sends the same again."
         )
         for change in state.changes:
-            for attribute in context.edit_context(state, change).record.get(_RECORD_KEY, ()):
+            for attribute in context.record_for(change).get(_RECORD_KEY, ()):
                 yield KeptValue(change.address, attribute, evidence, (_RECORD_KEY, attribute))
 
     def coverage(self) -> Iterable[str]:

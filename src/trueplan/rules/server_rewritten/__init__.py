@@ -63,7 +63,7 @@ class ServerRewritten(Rule):
             if change.action is Action.REPLACE and not change.is_replaced_on_purpose:
                 yield from self._replacement(plan, change, context)
             elif change.action is Action.UPDATE and not context.has_corrected(self.name):
-                for each in rewrites(change, change.after, context.edit_context(plan, change).record):
+                for each in rewrites(change, change.after, context.record_for(change)):
                     yield self._finding(change, each, Severity.WARNING, "is updated", _PLAN_WITH_TRUEPLAN)
 
     def effect(self, finding: Finding) -> str:
@@ -81,7 +81,7 @@ class ServerRewritten(Rule):
 
     def kept_values(self, state: Plan, context: ReviewContext) -> Iterable[KeptValue]:
         for change in state.changes:
-            learned = context.edit_context(state, change).record.get(RECORD_KEY, {})
+            learned = context.record_for(change).get(RECORD_KEY, {})
             for attribute in learned:
                 evidence = "At an apply, Azure answered with the configured value in another form."
                 yield KeptValue(change.address, attribute, evidence, (RECORD_KEY, attribute))
@@ -114,7 +114,7 @@ class ServerRewritten(Rule):
         edits = [*context.edits_of_others(self, plan, change), *edits_for(change, after, found)]
         if avoids_replacement(change, edits) is not True:
             return
-        record = context.edit_context(plan, change).record
+        record = context.record_for(change)
         unexplained = [each for each in forcing if not is_known(change, each, record)]
         for each in unexplained:
             yield self._finding(change, each, Severity.WARNING, "is replaced", _IF_UNMEANT)
