@@ -25,6 +25,7 @@ def refresh_options(runner: Runner) -> RefreshOptions | None:
 
 
 def _state(runner: Runner) -> "State":
+    # It loads protobuf, which must not delay the engine's start.
     from trueplan.wrapper.storage import Storage
 
     # `InputVariables.for_show` may run the engine through the runner, which is busy with the plan.

@@ -107,6 +107,7 @@ class _ReviewedCommand:
 
     def rehearse(self) -> int:
         """Standard output gets the list of requests, and not the engine's plan."""
+        # Only this command waits for the analyses that it loads.
         from trueplan.report import requests
 
         invocation = self._invocation

@@ -87,6 +87,7 @@ class Runner:
         def started() -> None:
             links = corrected.interceptors() if corrected else []
             if errors and self.used_types is not None:
+                # It loads protobuf, which must not delay the engine's start.
                 from trueplan.relay.short_schema import ShortSchema
 
                 links.append(ShortSchema(self.used_types))
