@@ -42,6 +42,10 @@ resource "azurerm_subnet_route_table_association" "this" {
   subnet_id      = "${local.mock}/providers/Microsoft.Network/virtualNetworks/mock/subnets/mock"
   route_table_id = "${local.mock}/providers/Microsoft.Network/routeTables/mock"
 }
+resource "azurerm_storage_queue" "this" {
+  name                 = "jobs"
+  storage_account_name = "later"
+}
 resource "azurerm_role_assignment" "this" {
   count                = 2
   scope                = local.mock

@@ -111,6 +111,9 @@ def test_certain(rehearsed):
         (judged(result(read(POOL), error=EXISTS), earlier=UNRELATED_UPDATE), "not wholly"),
         (judged(result(NEW_PARENT, name_check("pool.invented.net"), error=TAKEN)), "imitated"),
         (judged(result(name_check("pool"), error=TAKEN), earlier=NAMESAKE_DELETE), "delete"),
+        (judged(result(error='locating Storage Account "data"')), "created first"),
+        (judged(result(read(f"{GROUP}/resources"), error="expected 1 match")), "created first"),
+        (judged(result(read(CLUSTER, 404), error="model was nil")), "created first"),
         (judged(result(error="illegal base64 data", planned=MOCKED)), "another stack's output"),
     ],
 )

@@ -11,7 +11,16 @@ from trueplan.arm.ids import fold
 
 Json = dict[str, Any]
 
-_READING_ACTIONS = ("list", "check", "get", "readonlykeys", "sharedkeys", "validate", "exporttemplate")
+_READING_ACTIONS = (
+    "list",
+    "check",
+    "get",
+    "readonlykeys",
+    "sharedkeys",
+    "validate",
+    "exporttemplate",
+    "configurations",
+)
 
 
 @dataclass(slots=True)

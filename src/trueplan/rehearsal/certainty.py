@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from trueplan.arm.ids import fold, is_within, parse
+from trueplan.emulator.paths import is_collection
 from trueplan.model.change import Action, Change
 from trueplan.model.values import has_unknown, leaves
 from trueplan.rehearsal.step import Step, StepResult
@@ -12,7 +13,7 @@ _Results = Mapping[Change, list[StepResult]]
 
 _NOT_FOUND = re.compile(
     r"\b404\b|not ?found|no such|(does ?n[o']t|no longer) exist|(could ?n[o']t|can ?not|unable to|failed to)"
-    r" (be )?(find|found|locate|determine)"
+    r" (be )?(find|found|locate|determine|get|retrieve|resolve)|\b(locating|determining) |\bnot exist"
     # What stands in for another stack's output may not even be an ID.
     r'|parsing (the \w+ ID|Azure ID|")|cannot parse',
     re.IGNORECASE,
@@ -56,7 +57,7 @@ def doubt_about(result: StepResult, change: Change, others: _Results) -> str:
         if any(fold(str(each)) in fold(existing) for each in invented):
             return _INVENTED_INPUT
         return "" if result.calls else "it rests on no answer from Azure"
-    if _NOT_FOUND.search(text) or _misses_another_object(result):
+    if _NOT_FOUND.search(text) or _misses_another_object(result) or _ends_in_a_search(result, change):
         return "what is missing may be created first, as by another stack"
     if invented:
         return _INVENTED_INPUT
@@ -99,10 +100,18 @@ def _reads_what_may_be_deleted(result: StepResult, change: Change, others: _Resu
 
 def _misses_another_object(result: StepResult) -> bool:
     """A create begins by finding its own object missing."""
-    calls = result.calls[1:] if result.step.prior is None else result.calls
-    own = f"/{result.step.name}"
-    is_create = result.step.prior is None
-    return any(call.status == 404 and not (is_create and fold(call.path).endswith(own)) for call in calls)
+    missing = [fold(call.path) for call in result.calls if call.status == 404]
+    return any(result.step.prior or not path.endswith(f"/{result.step.name}") for path in missing)
+
+
+def _ends_in_a_search(result: StepResult, change: Change) -> bool:
+    """What a listing lacks is missing without a 404."""
+    return any(
+        call.method == "GET"
+        and is_collection(call.path)
+        and not (change.id and is_within(call.path, change.id))
+        for call in result.calls[-1:]
+    )
 
 
 def _has_mock_output(step: Step) -> bool:
