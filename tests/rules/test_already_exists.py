@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from tests.support.locked import GROUP, NETWORK, created, deleted, planned
@@ -108,6 +110,8 @@ def test_resource_manager_stands_in_for_a_storage_data_plane(account_action, oth
     looked = saw(
         sent("GET", "/jobs", host="data.queue.core.windows.net", status=404), planned={"name": "jobs"}
     )
+    namesake = sent("PUT", "/jobs", host="data.blob.core.windows.net")
+    looked = replace(looked, calls=(namesake, *looked.calls))
     azure = Listing(Answer(({"name": "jobs"},)))
 
     assert severities({created("storage_queue"): looked}, account, *others, azure=azure) == expected

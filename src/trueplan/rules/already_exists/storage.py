@@ -5,7 +5,7 @@ The twin reads no data plane, so there the provider finds nothing. But Resource 
 
 import re
 from collections.abc import Iterator
-from itertools import islice, takewhile
+from itertools import islice
 
 from trueplan.analysis.observed_calls import rehearsed_of
 from trueplan.arm.ids import fold
@@ -16,11 +16,12 @@ from trueplan.model.plan import Plan
 from trueplan.model.values import get
 from trueplan.rules.already_exists.duplicate import Duplicate
 
+# The service, and its collection in Resource Manager.
 _COLLECTIONS = {
-    "azurerm_storage_container": "blobServices/default/containers",
-    "azurerm_storage_queue": "queueServices/default/queues",
-    "azurerm_storage_share": "fileServices/default/shares",
-    "azurerm_storage_table": "tableServices/default/tables",
+    "azurerm_storage_container": ("blob", "containers"),
+    "azurerm_storage_queue": ("queue", "queues"),
+    "azurerm_storage_share": ("file", "shares"),
+    "azurerm_storage_table": ("table", "tables"),
 }
 _API_VERSION = "2023-05-01"
 _MOST_READS = 50  # All rules share a limit.
@@ -37,7 +38,8 @@ def in_storage_accounts(created: list[Change], plan: Plan, context: Context) -> 
     for change, call in islice(checks.items(), _MOST_READS):
         name = str(get(rehearsed_of(change, context).planned, ("name",)))
         if (account := accounts.get(call.host.partition(".")[0])) and fold(name) not in deleted:
-            path = f"{account}/{_COLLECTIONS[change.type]}/{name}"
+            service, collection = _COLLECTIONS[change.type]
+            path = f"{account}/{service}Services/default/{collection}/{name}"
             reads[change] = Read(context.provider_for(plan, change), path, _API_VERSION, False)
     answers = context.azure.read(list(reads.values()))
     unrehearsed = {each.block for each in plan.changes if each.is_pending and not each.is_azurerm}
@@ -49,10 +51,13 @@ def in_storage_accounts(created: list[Change], plan: Plan, context: Context) -> 
 
 
 def _check(change: Change, context: Context) -> ApiCall | None:
-    """The request with which the provider looked for the object. Its address is the ID to import."""
-    calls = (each for each in rehearsed_of(change, context).calls if not each.in_destroy)
-    reads = takewhile(lambda each: not each.is_write, calls)
-    return next((each for each in reads if each.host and each.status == 404), None)
+    """The request with which the provider looked for the object. Its address is the ID to import.
+
+    The calls may include those about a namesake in another of the account's services.
+    """
+    rehearsed, service = rehearsed_of(change, context), _COLLECTIONS[change.type][0]
+    calls = (each for each in rehearsed.calls if each.status == 404 and not each.in_destroy)
+    return next((each for each in calls if service in each.host.split(".")[1:]), None)
 
 
 def _lasting_accounts(plan: Plan, context: Context) -> dict[str, str]:
