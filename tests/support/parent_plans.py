@@ -111,8 +111,9 @@ UNGUARDED = features(resource_group__prevent_deletion_if_contains_resources=Fals
 class JournalView:
     forbidden_namespaces = frozenset()
 
-    def __init__(self, asked):
+    def __init__(self, asked, unchanged=()):
         self._asked = set(asked)
+        self.otherwise_unchanged = {(each.type, each.id) for each in unchanged}
 
     def provider_for(self, change):
         return None

@@ -1,12 +1,16 @@
 """All that follows from the deletes of a finished plan."""
 
+from dataclasses import replace
 from functools import cached_property
 
 from trueplan.analysis.lost_children import Losses
 from trueplan.analysis.planned import deletions_in, is_added
-from trueplan.model.change import Change
+from trueplan.model.change import Action, Change
 from trueplan.model.context import Context
 from trueplan.model.plan import Plan
+
+# The engine's reason for a replacement that a provider's answer forces.
+_FORCED = "replace_because_cannot_update"
 
 
 class DeletionAnalysis:
@@ -45,5 +49,31 @@ class DeletionAnalysis:
     def _second_plan(self) -> dict[str, Change]:
         if not self.added or self.context.uncorrected is None:
             return {}
-        changes = self.context.uncorrected().changes
+        changes = map(_unchanged, self.added) if self._is_evident() else self.context.uncorrected().changes
         return {change.address: change for change in changes if change.before and not change.deposed}
+
+    def _is_evident(self) -> bool:
+        """Whether a second plan could only show the added replacements as unchanged, and in the same order.
+
+        Each must refer to every other change of the plan. No change can then follow from one, since the
+        engine allows no cycle. Stored dependencies may be stale, so they count only beside a reference.
+        """
+        journal, added = self.context.journal, set(self.added)
+        others = {each.block for each in self.plan.changes if each.is_pending and each not in added}
+        needed = set()
+        for change in added:
+            is_unchanged = journal is not None and (change.type, change.id) in journal.otherwise_unchanged
+            is_ours_alone = change.reason == _FORCED and change.replace_paths == (("id",),)
+            if not (is_unchanged and is_ours_alone and (loss := self.losses.of.get(change))):
+                return False
+            earlier = others | {parent.block for parent in self.losses.parents(loss)}
+            if not earlier <= change.depends_on:
+                return False
+            needed |= {(change.block, block) for block in earlier}
+        return all(self.plan.refers(block, other) for block, other in needed)
+
+
+def _unchanged(change: Change) -> Change:
+    return replace(
+        change, action=Action.NO_OP, after=change.before, replace_paths=(), reason="", create_first=False
+    )

@@ -36,6 +36,8 @@ class PlanJournal:
     deletions: Deletions = field(default_factory=Deletions)
     corrections: dict[Correction, None] = field(default_factory=dict)
     replacements: set[Key] = field(default_factory=set)
+    # Those of the replacements in which the provider planned no change.
+    otherwise_unchanged: set[Key] = field(default_factory=set)
     records: dict[Key, Values] = field(default_factory=dict)
     # Records that are out of date although their resource does not change.
     rewritten: dict[Key, Values] = field(default_factory=dict)

@@ -30,6 +30,8 @@ def force_replacement(rule: str, call: PlanCall, parent: Change) -> None:
     codec.encode(response.planned_state, {**(codec.decode(response.planned_state) or {}), "id": UNKNOWN})
     response.requires_replace.append(AttributePath(steps=[Step(attribute_name="id")]))
     call.journal.replacements.add((change.type, change.id))
+    if call.is_unchanged:
+        call.journal.otherwise_unchanged.add((change.type, change.id))
     # The engine folds warnings that have the same summary.
     named = f"{_named(change)} is replaced with {_named(parent)}"
     is_many = len(call.journal.replacements) > _WARNINGS_SHOWN
