@@ -2,6 +2,7 @@
 
 import contextlib
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -133,7 +134,7 @@ class TwinProvider:
         """Replace a process that has crashed."""
         with self._process_lock:
             self.check_open()
-            if set(_thread_states(self._client.process.pid)) - {"Z", "X"}:
+            if any(state not in "ZX" for state in _thread_states(self._client.process.pid)):
                 return
             if self._starts == _MOST_STARTS:
                 raise UnfinishedError(reasons.CRASH)
@@ -162,7 +163,8 @@ class TwinProvider:
                     ticks = self._on_idle(ticks)
 
     def _is_idle(self, requests: int) -> bool:
-        if self._twin.requests != requests or {"R", "D"} & set(_thread_states(self._client.process.pid)):
+        states = _thread_states(self._client.process.pid)
+        if self._twin.requests != requests or any(state in "RD" for state in states):
             return False
         self._twin.catch_up()
         return self._twin.requests == requests
@@ -187,10 +189,10 @@ class TwinProvider:
         return 0
 
 
-def _thread_states(pid: int) -> list[str]:
+def _thread_states(pid: int) -> Iterator[str]:
     """A letter for each thread of a process: R if it runs or waits for a core, and so on."""
-    states = []
-    for file in Path(f"/proc/{pid}/task").glob("*/stat"):
-        with contextlib.suppress(OSError):
-            states.append(file.read_bytes().rpartition(b") ")[2][:1].decode())
-    return states
+    with contextlib.suppress(OSError):
+        for task in Path(f"/proc/{pid}/task").iterdir():
+            with contextlib.suppress(OSError):
+                if state := (task / "stat").read_bytes().rpartition(b") ")[2][:1]:
+                    yield state.decode()
