@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from trueplan.model.finding import Finding, Severity
 from trueplan.model.rehearsal import Rehearsal, Status
 from trueplan.rehearsal import reasons
+from trueplan.words import listed
 
 # It stands where a finding names its rule.
 _NAME = "rehearsal"
@@ -20,12 +21,17 @@ def summary(rehearsal: Rehearsal) -> str:
 
 
 def limits(rehearsal: Rehearsal) -> list[str]:
-    """A sentence for each reason why changes cannot be rehearsed, with their addresses."""
+    """A sentence for each reason why changes cannot be rehearsed, with the first of their addresses."""
     addresses = defaultdict(list)
     for address, sentence, reason in _unfinished(rehearsal):
         if not reasons.is_failure(reason):
             addresses[sentence].append(address)
-    return [f"{sentence}: {', '.join(listed)}." for sentence, listed in addresses.items()]
+    return [f"{sentence}: {listed(names)}." for sentence, names in addresses.items()]
+
+
+def unrehearsed(rehearsal: Rehearsal) -> dict[str, str]:
+    """A sentence for each address that was not wholly rehearsed."""
+    return {address: f"{sentence}." for address, sentence, _ in _unfinished(rehearsal)}
 
 
 def failure_notes(rehearsal: Rehearsal) -> list[Finding]:

@@ -46,6 +46,7 @@ class _Stack(Struct):
     run: Run | None = None
     set_changes: tuple[SetChange, ...] = ()
     remarks: tuple[str, ...] = ()
+    unrehearsed: dict[str, str] = {}
 
 
 class _Detail(Struct):
@@ -126,6 +127,7 @@ def _results(report: _Report) -> list[Result]:
                 stack.counts,
                 stack.set_changes,
                 stack.remarks,
+                stack.unrehearsed,
             )
         )
     missing = (each for each in report.stacks or () if not each.plan)

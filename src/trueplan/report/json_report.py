@@ -49,6 +49,7 @@ def _stack(result: Result) -> dict[str, Any]:
         "run": result.run and asdict(result.run),
         "set_changes": list(map(asdict, result.set_changes)),
         "remarks": result.remarks,
+        "unrehearsed": result.unrehearsed,
     }
 
 

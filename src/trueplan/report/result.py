@@ -1,7 +1,8 @@
 """What a report is made from."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from trueplan.model.change import Action
@@ -94,6 +95,8 @@ class Result:
     set_changes: tuple[SetChange, ...] = ()
     # Sentences about the plan that are no findings, such as the sum of a stage's work.
     remarks: tuple[str, ...] = ()
+    # By address, why a change was not wholly rehearsed. The remarks name only the first few.
+    unrehearsed: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def clean(self) -> bool:

@@ -107,10 +107,11 @@ class Outcome:
 
     def tell_rehearsal(self, rehearsal: Rehearsal) -> list[Finding]:
         """Say how many changes were rehearsed. Returns the notes about those that failed to be."""
-        from trueplan.rehearsal.summary import failure_notes, limits, summary
+        from trueplan.rehearsal.summary import failure_notes, limits, summary, unrehearsed
 
         _say_plainly(line := summary(rehearsal))
         notes, sentences = failure_notes(rehearsal), limits(rehearsal)
+        self._report.unrehearsed = unrehearsed(rehearsal)
         if notes or sentences:
             self._report.remarks += (line.capitalize(), *sentences)
         return notes

@@ -65,6 +65,7 @@ class Report:
         self.counts: Counts | None = None
         self.set_changes: tuple[SetChange, ...] = ()
         self.remarks: tuple[str, ...] = ()
+        self.unrehearsed: dict[str, str] = {}
         self._report_only = report_only
         self._target = report_target()
         self._summary = summary_file()
@@ -119,6 +120,7 @@ class Report:
             self.counts,
             self.set_changes,
             self.remarks,
+            self.unrehearsed,
         )
 
     def _render(self, format: str) -> bytes:
