@@ -279,6 +279,62 @@ def test_a_crash_costs_a_note_and_an_interrupt_leaves_no_process(workspace, sand
     assert "Traceback" not in run.text and "no answer" not in run.text and not working_in(ws.directory)
 
 
+def test_the_end_of_the_budget_stops_the_hidden_plan_and_keeps_what_was_rehearsed(workspace, sandbox):
+    ws = workspace(GROUP + NAMED_BY_AN_ID)
+    sandbox.hang("GET", "/late-rg$")
+
+    seen = rehearse(ws, "plan", "-out=tfplan", env={"TRUEPLAN_REHEARSAL_SECONDS": "8"})
+
+    assert any(each.path.endswith("/late-rg") for each in sandbox.requests)
+    assert seen.reasons() == {"azurerm_route_table.main": reasons.BUDGET}
+    assert seen.writes("azurerm_resource_group.main") == ["PUT rg"]
+    assert (ws.directory / "tfplan").exists() and not working_in(ws.directory)
+    assert "nterrupt" not in seen.run.text
+
+
+def test_a_create_with_unknown_tags_is_rehearsed_and_only_its_import_is_certain(workspace, sandbox, tmp_path):
+    group = sandbox.seed_group("rg")
+    table = sandbox.seed(f"{group}/providers/Microsoft.Network/routeTables/table", {"location": "westeurope"})
+    tagged = """
+        resource "azurerm_{}" "{}" {{
+          name                = "{}"
+          resource_group_name = "rg"
+          location            = "westeurope"
+          tags                = {{ team = "a", made = timestamp() }}
+          {}
+        }}
+    """.format
+    ws = workspace(
+        tagged("route_table", "exists", "table", "")
+        + tagged("route_table", "new", "new", "")
+        + tagged("public_ip", "refused", "address", 'allocation_method = "Dynamic"')
+    )
+    assert (
+        "already exists"
+        in ws.stock("apply", "-auto-approve", "-target=azurerm_route_table.exists", code=1).text
+    )
+    report = tmp_path / "report.json"
+    partly = dict.fromkeys(["azurerm_route_table.new", "azurerm_public_ip.refused"], reasons.UNKNOWN_TAGS)
+
+    def check(unfinished):
+        seen = rehearse(ws, "plan", code=1, env={"TRUEPLAN_REPORT": str(report)})
+        errors = [(each.error.import_id, each.error.doubt) for each in seen.changes.values() if each.error]
+        assert errors == [(table, "")] and seen.reasons() == unfinished
+        assert json.loads(report.read_text())["stacks"][0]["unrehearsed"].keys() == unfinished.keys()
+        assert seen.writes("azurerm_route_table.new") == ["PUT new"]
+
+    check(partly)
+
+    # In the hidden plan an ID is found, and the tags stay unknown.
+    ws.write(
+        tagged("route_table", "by_id", "by-${basename(azurerm_route_table.new.id)}", "")
+        + tagged("route_table", "by_tag", 'by${length(azurerm_route_table.new.tags["made"])}', ""),
+        "more.tf",
+    )
+    later = {"by_id": reasons.UNKNOWN_TAGS, "by_tag": reasons.UNKNOWN_VALUES}
+    check(partly | {f"azurerm_route_table.{name}": reason for name, reason in later.items()})
+
+
 def test_a_targeted_plan_is_rehearsed_and_its_file_keeps_the_writes_without_bodies(workspace):
     ws = workspace(GROUP + NAMED_BY_AN_ID.replace('"other"', '"rg"'))
     ws.stock("apply", "-auto-approve")

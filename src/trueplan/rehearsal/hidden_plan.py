@@ -31,7 +31,7 @@ from trueplan.protocol.messages import (
     add_diagnostic,
     error_text,
 )
-from trueplan.rehearsal import reasons
+from trueplan.rehearsal import reasons, unknown_tags
 from trueplan.rehearsal.reasons import UnfinishedError
 from trueplan.rehearsal.step import Step, StepResult
 from trueplan.rehearsal.step_runner import StepRunner
@@ -173,11 +173,11 @@ class HiddenPlan(Interceptor):
                 return StepResult(unplanned, reason=reason)
             return StepResult(unplanned, tuple(log.calls), error=errors[0])
         step = Step.planned_by(call.provider, call.request, answer)
-        if not step.is_known:
+        if not step.is_known and not unknown_tags.are_all_that_is_missing(step):
             return StepResult(step, reason=reasons.UNKNOWN_VALUES)
         if step.prior and codec.forces_replacement(step.prior, response):
             return StepResult(step, reason=reasons.REPLANNED)
-        return self._runner.run(step)
+        return unknown_tags.run(self._runner.run, step)
 
     def _read_data_source(self, call: Call) -> DataSourceResponse:
         values, doubt = self._data_source(call, sees_writes=True)

@@ -4,6 +4,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from trueplan.hooks.journal import PlanJournal
 from trueplan.hooks.options import RelayOptions
@@ -15,7 +16,7 @@ from trueplan.protocol import codec
 from trueplan.protocol.messages import PlanResponse
 from trueplan.protocol.pool import Provider
 from trueplan.protocol.process import Launch
-from trueplan.rehearsal import reasons
+from trueplan.rehearsal import reasons, unknown_tags
 from trueplan.rehearsal.configuration import twin_environment
 from trueplan.rehearsal.hidden_plan import HiddenPlan, RunPlan
 from trueplan.rehearsal.matching import matched
@@ -155,11 +156,17 @@ class Rehearser:
         held_back = dict.fromkeys(filter(others.come_before, unknown), reasons.OTHER_PROVIDER)
         reads = self._plan_again([each for each in unknown if each not in held_back], steps, run_plan)
         self._missing |= {each: reason for each, reason in held_back.items() if each in self._missing}
-        self._write(known)
+        untagged = {
+            change: step
+            for change, step in steps.items()
+            if unknown_tags.are_all_that_is_missing(step) and not self._written(change)
+        }
+        self._missing = {each: reason for each, reason in self._missing.items() if each not in untagged}
+        self._write({each: step for each, step in steps.items() if each in known or each in untagged})
         return reads
 
     def _write(self, steps: dict[Change, Step]) -> None:
-        schedule, jobs = Schedule(self._runner.run), {}
+        schedule, jobs = Schedule(partial(unknown_tags.run, self._runner.run)), {}
         by_block: defaultdict[str, list[Job]] = defaultdict(list)
         for change, step in steps.items():
             if not self._written(change):
@@ -172,8 +179,10 @@ class Rehearser:
         self, unknown: list[Change], steps: dict[Change, Step], run_plan: RunPlan
     ) -> dict[str, DeferredRead]:
         done = [result for change in self._results if (result := self._written(change))]
-        # With no result to give it, the engine would learn nothing new.
-        if not unknown or (not done and all(change in steps for change in unknown)):
+        # With no result to give it, the engine would learn nothing new. A create that lacks only its tags
+        # gives a result, which matters if another change lacks more.
+        lack_tags = {unknown_tags.are_all_that_is_missing(steps[each]) for each in unknown if each in steps}
+        if not unknown or (not done and all(each in steps for each in unknown) and len(lack_tags) == 1):
             return {}
         changes = [each for each in self._results if each.is_azurerm and each.action is not Action.DELETE]
         waiting = [change for change in changes if not self._written(change)]
