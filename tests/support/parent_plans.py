@@ -113,7 +113,7 @@ class JournalView:
 
     def __init__(self, asked, unchanged=()):
         self._asked = set(asked)
-        self.otherwise_unchanged = {(each.type, each.id) for each in unchanged}
+        self._unchanged = set(unchanged)
 
     def provider_for(self, change):
         return None
@@ -123,6 +123,9 @@ class JournalView:
 
     def replaced(self, change):
         return change in self._asked
+
+    def is_otherwise_unchanged(self, change):
+        return change in self._unchanged
 
 
 def corrected(change):

@@ -62,7 +62,7 @@ class DeletionAnalysis:
         others = {each.block for each in self.plan.changes if each.is_pending and each not in added}
         needed = set()
         for change in added:
-            is_unchanged = journal is not None and (change.type, change.id) in journal.otherwise_unchanged
+            is_unchanged = journal is not None and journal.is_otherwise_unchanged(change)
             is_ours_alone = change.reason == _FORCED and change.replace_paths == (("id",),)
             if not (is_unchanged and is_ours_alone and (loss := self.losses.of.get(change))):
                 return False

@@ -64,3 +64,6 @@ class PlanJournal:
 
     def replaced(self, change: Change) -> bool:
         return (change.type, change.id) in self.replacements
+
+    def is_otherwise_unchanged(self, change: Change) -> bool:
+        return (change.type, change.id) in self.otherwise_unchanged

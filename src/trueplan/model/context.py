@@ -78,6 +78,9 @@ class JournalView(Protocol):
     def replaced(self, change: Change) -> bool:
         """Whether a rule asked for this resource's replacement."""
 
+    def is_otherwise_unchanged(self, change: Change) -> bool:
+        """Whether the provider planned no change in a resource that the relay replaced."""
+
 
 @dataclass(eq=False)
 class Context:
