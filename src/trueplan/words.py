@@ -10,8 +10,12 @@ def counted(number: int, noun: str) -> str:
 
 def listed(names: Iterable[str], limit: int = 10) -> str:
     """`a, b and 3 more`. Each name counts once."""
-    ordered = list(dict.fromkeys(names))
-    return ", ".join(ordered[:limit]) + (f" and {len(ordered) - limit} more" if len(ordered) > limit else "")
+    return first_of(list(dict.fromkeys(names)), limit)
+
+
+def first_of(names: list[str], limit: int) -> str:
+    """As `listed`, for things that may have the same name."""
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")
 
 
 def joined(names: Iterable[str]) -> str:

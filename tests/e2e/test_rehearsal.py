@@ -10,7 +10,7 @@ import pytest
 from tests.support.processes import Background, working_in
 from tests.support.rehearsed import described, rehearse
 from trueplan import toolchain
-from trueplan.model.rehearsal import Status
+from trueplan.model.rehearsal import RehearsalStatus
 from trueplan.planfile import saved_rehearsal
 from trueplan.planfile.reader import read_plan
 from trueplan.rehearsal import reasons
@@ -211,7 +211,7 @@ def test_a_deferred_data_source_is_read_before_and_after_its_dependency(workspac
     assert user.values == ws.resources()["data.azurerm_client_config.user"]
     # With its values known the update is none, and the engine will not send it.
     table = seen.changes["azurerm_route_table.main"]
-    assert (table.status, table.calls) == (Status.REHEARSED, ())
+    assert (table.status, table.calls) == (RehearsalStatus.REHEARSED, ())
     assert seen.changes["azurerm_resource_group.main"].unsettled == ()
 
 
@@ -343,13 +343,13 @@ def test_a_targeted_plan_is_rehearsed_and_its_file_keeps_the_writes_without_bodi
     seen = rehearse(ws, "plan", "-target=azurerm_resource_group.main", "-out=tfplan")
 
     assert {address: each.status for address, each in seen.changes.items()} == {
-        "azurerm_resource_group.main": Status.REHEARSED
+        "azurerm_resource_group.main": RehearsalStatus.REHEARSED
     }
     file = ws.directory / "tfplan"
     plan = read_plan(json.dumps(ws.show("tfplan")).encode(), "tfplan")
     (kept,) = saved_rehearsal.load(file, plan).changes.values()
     assert (kept.status, kept.writes) == (
-        Status.REHEARSED,
+        RehearsalStatus.REHEARSED,
         seen.changes["azurerm_resource_group.main"].writes,
     )
     assert b"in-a-body" not in zipfile.ZipFile(file).read("trueplan/rehearsal.json")

@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.serialization import pkcs12
 from tests.support.programs import script
 from tests.support.rehearsed import rehearse
 from tests.support.stub_server import Answer, serving
-from trueplan.model.rehearsal import Status
+from trueplan.model.rehearsal import RehearsalStatus
 from trueplan.sandbox import SUBSCRIPTION, TENANT, Sandbox
 
 CANARY = "canary"
@@ -184,6 +184,6 @@ def test_no_data_plane_address_in_the_state_is_reached_and_no_provisioner_runs(w
     for number in range(3):
         writes = seen.changes[f"azurerm_storage_blob.each[{number}]"].writes
         assert {call.path for call in writes} == {f"/container/blob{number}"}
-    assert seen.changes["azurerm_route_table.main"].status is Status.REHEARSED
+    assert seen.changes["azurerm_route_table.main"].status is RehearsalStatus.REHEARSED
     (secret,) = seen.changes["azurerm_key_vault_secret.main"].writes
     assert (secret.method, secret.host, secret.path) == ("PUT", "safe.vault.azure.net", "/secrets/secret")

@@ -2,7 +2,7 @@ import pytest
 
 from trueplan.model.api_call import Answered, ApiCall
 from trueplan.model.change import Action, Change
-from trueplan.model.rehearsal import Status
+from trueplan.model.rehearsal import RehearsalStatus
 from trueplan.model.values import UNKNOWN
 from trueplan.protocol import codec
 from trueplan.protocol.messages import ApplyRequest, Diagnostic
@@ -73,7 +73,7 @@ MOCKED = {"key": "mock-key"}
     ],
 )
 def test_certain(rehearsed):
-    assert rehearsed.error.is_certain and rehearsed.status is Status.REHEARSED
+    assert rehearsed.error.is_certain and rehearsed.status is RehearsalStatus.REHEARSED
 
 
 @pytest.mark.parametrize(
@@ -119,7 +119,7 @@ def test_certain(rehearsed):
 )
 def test_doubtful(rehearsed, doubt):
     assert doubt in rehearsed.error.doubt
-    assert (rehearsed.status, rehearsed.reason) == (Status.PARTLY, reasons.DOUBTFUL_ERROR)
+    assert (rehearsed.status, rehearsed.reason) == (RehearsalStatus.PARTLY, reasons.DOUBTFUL_ERROR)
 
 
 def test_a_child_that_the_apply_takes_over_has_no_error():

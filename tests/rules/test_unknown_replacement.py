@@ -15,7 +15,7 @@ from trueplan.hooks.rule import ReviewContext, Rule
 from trueplan.model.deferred import References
 from trueplan.model.finding import Finding, Severity
 from trueplan.model.provider import ProviderConfig
-from trueplan.model.rehearsal import DeferredRead, Rehearsal, RehearsedChange, Status
+from trueplan.model.rehearsal import DeferredRead, Rehearsal, RehearsalStatus, RehearsedChange
 from trueplan.model.settings import Settings
 from trueplan.planfile.reader import read_plan
 from trueplan.review.judge import judge
@@ -73,11 +73,11 @@ def severities(plan, **context):
     return [each.severity for each in RULE.review(plan, review_context(**context))]
 
 
-def rehearsal_of(plan, planned, *, read=TODAY, doubt="", status=Status.REHEARSED):
+def rehearsal_of(plan, planned, *, read=TODAY, doubt="", status=RehearsalStatus.REHEARSED):
     network, disk = plan.changes
     changes = {
         network: RehearsedChange(status),
-        disk: RehearsedChange(Status.PARTLY, planned=STORED | planned),
+        disk: RehearsedChange(RehearsalStatus.PARTLY, planned=STORED | planned),
     }
     return Rehearsal(changes, {SOURCE: DeferredRead(read, TODAY, doubt)})
 
@@ -129,7 +129,7 @@ def test_a_replacement_with_another_reason_is_left_alone(plan):
         ("label", {}, {"planned": {"label": "invented"}}, ["warning"]),
         ("label", {"edit": {"dns": "x"}}, {"planned": {}}, ["warning"]),
         ("location", {}, {"planned": {}, "doubt": "a read failed"}, ["warning"]),
-        ("location", {}, {"planned": {}, "status": Status.PARTLY}, ["warning"]),
+        ("location", {}, {"planned": {}, "status": RehearsalStatus.PARTLY}, ["warning"]),
         ("network_id", {"cause": "delete create"}, {"planned": {}}, ["warning"]),
     ],
 )
@@ -159,7 +159,7 @@ def test_a_read_stops_only_a_copy_of_something_that_lasts(tmp_path, attribute, o
 @given(st.sampled_from(["location", "network_id", "label"]), st.text("abE2/-", min_size=1), st.booleans())
 def test_a_value_that_really_changes_is_never_an_error(attribute, suffix, is_rehearsed_wholly):
     plan, value = plan_of(attribute), f"{STORED[attribute]}{suffix}x"
-    status = Status.REHEARSED if is_rehearsed_wholly else Status.PARTLY
+    status = RehearsalStatus.REHEARSED if is_rehearsed_wholly else RehearsalStatus.PARTLY
     assert "error" not in severities(plan, rehearsal=rehearsal_of(plan, {attribute: value}, status=status))
 
 

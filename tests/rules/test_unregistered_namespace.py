@@ -127,7 +127,7 @@ def test_a_forbidden_registration_is_left_out_and_nothing_else_changes(error, of
     values = {"client_id": "me", **dict.fromkeys(off)}
     sent, has_failed, journal = configured(error, values)
     assert (sent, has_failed) == ([values, values | off], False)
-    assert journal.forbidden_namespaces == {"microsoft.app"}
+    assert journal.facts == {"unregistered-namespace": {"microsoft.app"}}
     assert [each.needs_relay for each in journal.corrections] == [True]
 
 
@@ -149,7 +149,7 @@ def test_any_other_failure_to_configure_stays(error):
     ],
 )
 def test_only_what_needs_a_forbidden_namespace_is_stopped(change, azure, expected):
-    journal = PlanJournal(forbidden_namespaces={"microsoft.app"})
+    journal = PlanJournal(facts={"unregistered-namespace": {"microsoft.app"}})
     context = review_context(provider_version=(4, 74, 0), azure=azure, environment={}, journal=journal)
     found = UnregisteredNamespace().review(Plan([change], {"": ProviderConfig(NONE)}), context)
     assert [each.severity for each in found] == expected

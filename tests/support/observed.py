@@ -4,7 +4,7 @@ from tests.support.reviewed import review_context
 from trueplan.model.api_call import Answered, ApiCall
 from trueplan.model.plan import Plan
 from trueplan.model.provider import ProviderConfig
-from trueplan.model.rehearsal import Rehearsal, RehearsedChange, Status
+from trueplan.model.rehearsal import Rehearsal, RehearsalStatus, RehearsedChange
 
 
 def sent(method, path, body=None, **rest):
@@ -13,7 +13,9 @@ def sent(method, path, body=None, **rest):
 
 
 def saw(*calls, reason="", **rest):
-    return RehearsedChange(Status.PARTLY if reason else Status.REHEARSED, reason, calls, **rest)
+    return RehearsedChange(
+        RehearsalStatus.PARTLY if reason else RehearsalStatus.REHEARSED, reason, calls, **rest
+    )
 
 
 def judged(rule, rehearsed, *others, **context):

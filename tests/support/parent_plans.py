@@ -109,9 +109,8 @@ UNGUARDED = features(resource_group__prevent_deletion_if_contains_resources=Fals
 
 
 class JournalView:
-    forbidden_namespaces = frozenset()
-
     def __init__(self, asked, unchanged=()):
+        self.facts = {}
         self._asked = set(asked)
         self._unchanged = set(unchanged)
 

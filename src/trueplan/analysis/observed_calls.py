@@ -8,10 +8,10 @@ from trueplan.model.api_call import ApiCall
 from trueplan.model.change import Change
 from trueplan.model.comparison import differs
 from trueplan.model.context import Context
-from trueplan.model.rehearsal import ProviderError, RehearsedChange, Status
+from trueplan.model.rehearsal import ProviderError, RehearsalStatus, RehearsedChange
 from trueplan.model.values import Values, dotted, get, has_unknown, leaves
 
-_NOT_REHEARSED = RehearsedChange(Status.NOT)
+_NOT_REHEARSED = RehearsedChange(RehearsalStatus.NOT)
 
 
 def rehearsed_of(change: Change, context: Context) -> RehearsedChange:
@@ -20,7 +20,7 @@ def rehearsed_of(change: Change, context: Context) -> RehearsedChange:
 
 def is_complete(rehearsed: RehearsedChange) -> bool:
     """Whether the apply sends no request but those that were seen."""
-    return rehearsed.status is Status.REHEARSED
+    return rehearsed.status is RehearsalStatus.REHEARSED
 
 
 def error_text(error: ProviderError) -> str:

@@ -5,17 +5,17 @@ TF_FORCE_LOCAL_BACKEND is set, the workspace's execution mode is `local`, or the
 to operations. Only the server knows the last two.
 """
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote, urljoin
 
+from trueplan.engine.backend import recorded_backend
 from trueplan.engine.cliconfig import token_for
-from trueplan.hcl.modules import data_directory, selected_workspace
+from trueplan.hcl.modules import selected_workspace
 from trueplan.model.context import NotCheckedError
-from trueplan.model.values import Values, get
+from trueplan.model.values import get
 
 FORCE_LOCAL = "TF_FORCE_LOCAL_BACKEND"
 _DEFAULT_HOST = "app.terraform.io"
@@ -57,15 +57,6 @@ def runs_remotely(
             certain=False,
         )
     return Remote(f"this run executes remotely, in {place}", certain=True)
-
-
-def recorded_backend(root: Path) -> tuple[str, Values]:
-    """The type and the arguments of the backend, as `init` recorded them. Without a record it is `local`."""
-    try:
-        recorded = json.loads((data_directory(root) / "terraform.tfstate").read_bytes())["backend"]
-        return str(recorded["type"]), config if isinstance(config := recorded.get("config"), dict) else {}
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
-        return "local", {}
 
 
 def remote_workspace(root: Path, environment: Mapping[str, str], *, tofu: bool) -> RemoteWorkspace | None:

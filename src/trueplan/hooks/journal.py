@@ -41,8 +41,8 @@ class PlanJournal:
     records: dict[Key, Values] = field(default_factory=dict)
     # Records that are out of date although their resource does not change.
     rewritten: dict[Key, Values] = field(default_factory=dict)
-    # In lower case, those that Azure did not let a provider register.
-    forbidden_namespaces: set[str] = field(default_factory=set)
+    # What a rule's interceptors found out for its review, by the rule's name.
+    facts: dict[str, set[str]] = field(default_factory=dict)
     _seen: dict[ProviderConfig, SeenResources] = field(default_factory=lambda: defaultdict(SeenResources))
     _lock: threading.Lock = field(default_factory=threading.Lock)
 

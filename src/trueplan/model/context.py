@@ -67,7 +67,7 @@ class AzureReader(Protocol):
 class JournalView(Protocol):
     """What the relay saw while the engine made this plan."""
 
-    forbidden_namespaces: set[str]
+    facts: dict[str, set[str]]
 
     def provider_for(self, change: Change) -> ProviderConfig | None:
         """The provider configuration that served a resource."""

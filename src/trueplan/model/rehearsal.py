@@ -9,7 +9,7 @@ from trueplan.model.change import Change
 from trueplan.model.values import Path, Values
 
 
-class Status(StrEnum):
+class RehearsalStatus(StrEnum):
     """How much of a change was rehearsed."""
 
     REHEARSED = "rehearsed"  # The provider finished, or failed for certain: the calls are all that it sends.
@@ -39,7 +39,7 @@ class ProviderError:
 class RehearsedChange:
     """The rehearsal of one change. Both halves of a replacement are in it, in the order of the apply."""
 
-    status: Status
+    status: RehearsalStatus
     # Unless it is REHEARSED, completes "because ...". It names no resource, so that equal reasons fold.
     reason: str = ""
     # Reads and writes, without sign-ins and polls. A path may hold a sensitive name: see `Change.redacted`.
@@ -79,4 +79,6 @@ class Rehearsal:
     deferred_reads: Mapping[str, DeferredRead] = field(default_factory=dict)
 
     def of(self, change: Change) -> RehearsedChange:
-        return self.changes.get(change) or RehearsedChange(Status.NOT, "it was not part of the rehearsal")
+        return self.changes.get(change) or RehearsedChange(
+            RehearsalStatus.NOT, "it was not part of the rehearsal"
+        )

@@ -9,7 +9,7 @@ import msgspec
 
 from trueplan.model.api_call import Answered, ApiCall
 from trueplan.model.plan import Plan
-from trueplan.model.rehearsal import Rehearsal, RehearsedChange, Status
+from trueplan.model.rehearsal import Rehearsal, RehearsalStatus, RehearsedChange
 from trueplan.planfile import archive
 
 _NAME = "rehearsal"
@@ -42,12 +42,12 @@ def save(plan_file: Path, rehearsal: Rehearsal) -> None:
     """A provider's error is left out: it may be gone by the time of the apply."""
     changes = {
         change.address: _Change(
-            each.status is Status.REHEARSED,
+            each.status is RehearsalStatus.REHEARSED,
             (each.state or {}).get("id"),
             [msgspec.convert(call, _Write, from_attributes=True) for call in each.writes],
         )
         for change, each in rehearsal.changes.items()
-        if each.status is not Status.NOT and not (each.error or change.deposed)
+        if each.status is not RehearsalStatus.NOT and not (each.error or change.deposed)
     }
     archive.write_own(plan_file, _NAME, _Saved(_FORMAT, changes))
 
@@ -63,5 +63,5 @@ def load(plan_file: Path, plan: Plan) -> Rehearsal | None:
 
 def _rehearsed(saved: _Change) -> RehearsedChange:
     calls = (ApiCall(**msgspec.structs.asdict(each)) for each in saved.writes)
-    status = Status.REHEARSED if saved.is_whole else Status.PARTLY
+    status = RehearsalStatus.REHEARSED if saved.is_whole else RehearsalStatus.PARTLY
     return RehearsedChange(status, calls=tuple(calls), state={"id": saved.id} if saved.id else None)

@@ -17,7 +17,7 @@ class DynamicValue(Message):
 
 
 @message
-class Step(Message):
+class PathStep(Message):
     attribute_name: str = field(1)
     element_key_string: str = field(2)
     element_key_int: int = field(3)
@@ -25,7 +25,7 @@ class Step(Message):
 
 @message
 class AttributePath(Message):
-    steps: list[Step] = field(1)
+    steps: list[PathStep] = field(1)
 
 
 @message

@@ -30,6 +30,7 @@ from trueplan.protocol.messages import (
     ReadResponse,
     add_diagnostic,
     error_text,
+    errors_in,
 )
 from trueplan.rehearsal import reasons, unknown_tags
 from trueplan.rehearsal.reasons import UnfinishedError
@@ -66,7 +67,10 @@ class _NoProvider(Interceptor):
 
 
 class HiddenPlan(Interceptor):
-    """`done` are the creates and updates that have been rehearsed, and `waiting` those that have not."""
+    """The interceptor that rehearses each change as the engine plans it.
+
+    `done` are the creates and updates that have been rehearsed, and `waiting` those that have not.
+    """
 
     methods = frozenset({methods.READ, methods.PLAN, methods.READ_DATA_SOURCE, methods.STOP})
 
@@ -167,7 +171,7 @@ class HiddenPlan(Interceptor):
         except UnfinishedError as error:
             return StepResult(unplanned, reason=str(error))
         response = PlanResponse.FromString(answer)
-        if errors := [each for each in response.diagnostics if each.severity == ERROR]:
+        if errors := errors_in(response):
             if log.failure or not unplanned.is_known:
                 reason = reasons.unread(log.failure) if log.failure else reasons.UNKNOWN_VALUES
                 return StepResult(unplanned, reason=reason)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from trueplan.errors import UserError
 from trueplan.model.change import Change
 from trueplan.model.plan import Plan
-from trueplan.model.rehearsal import ProviderError, Rehearsal, RehearsedChange, Status
+from trueplan.model.rehearsal import ProviderError, Rehearsal, RehearsalStatus, RehearsedChange
 from trueplan.protocol import codec
 from trueplan.rehearsal import reasons
 from trueplan.rehearsal.certainty import doubt_about
@@ -16,7 +16,7 @@ from trueplan.rehearsal.step import StepResult
 def failed(plan: Plan, error: Exception | None) -> Rehearsal:
     """The outcome of a rehearsal that broke down as a whole."""
     reason = reasons.NOT_STARTED if error is None or isinstance(error, UserError) else reasons.bug(error)
-    outcome = RehearsedChange(Status.NOT, reason)
+    outcome = RehearsedChange(RehearsalStatus.NOT, reason)
     return Rehearsal({each: outcome for each in plan.changes if each.is_azurerm and each.is_pending})
 
 
@@ -41,7 +41,13 @@ def rehearsed_change(
     reason = missing or reason
     calls = tuple(call for result in steps for call in result.calls)
     has_shown = error or any(call.is_write for call in calls)
-    status = Status.REHEARSED if not reason else Status.PARTLY if has_shown else Status.NOT
+    status = (
+        RehearsalStatus.REHEARSED
+        if not reason
+        else RehearsalStatus.PARTLY
+        if has_shown
+        else RehearsalStatus.NOT
+    )
     rehearsed = RehearsedChange(status, reason, calls, error)
     if written := next((result for result in steps if result.step.planned is not None), None):
         state = None if written.error else written.state

@@ -34,7 +34,7 @@ from trueplan.relay.recording import PlanningCall
 
 
 class Rehearser:
-    """Holds a twin and its provider until `close`."""
+    """The rehearsal of one plan. It holds a twin and its provider until `close`."""
 
     def __init__(self, launch: Launch, rules: Sequence[Rule], options: RelayOptions) -> None:
         journal, version = PlanJournal(), options.version

@@ -16,7 +16,7 @@ from trueplan.model.context import NotCheckedError
 from trueplan.model.values import Values, get, has_unknown, leaves
 from trueplan.protocol import codec, methods
 from trueplan.protocol.interceptor import Call
-from trueplan.protocol.messages import ERROR, ApplyResponse, ReadRequest, ReadResponse, error_text
+from trueplan.protocol.messages import ApplyResponse, ReadRequest, ReadResponse, error_text, errors_in
 from trueplan.protocol.pool import Provider
 from trueplan.protocol.transport.calls import UNAVAILABLE, CallError
 from trueplan.rehearsal import reasons
@@ -137,7 +137,7 @@ class StepRunner:
             response = ApplyResponse.FromString(answer)
         except UnfinishedError as error:
             reason = str(error)
-        errors = [each for each in response.diagnostics if each.severity == ERROR]
+        errors = errors_in(response)
         calls = tuple(replace(call, in_destroy=step.planned is None) for call in log.calls)
         if log.failure:
             return StepResult(step, calls, reasons.unread(log.failure))

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from trueplan.model.finding import Finding, Severity
-from trueplan.model.rehearsal import Rehearsal, Status
+from trueplan.model.rehearsal import Rehearsal, RehearsalStatus
 from trueplan.rehearsal import reasons
-from trueplan.words import listed
+from trueplan.words import counted, listed
 
 # It stands where a finding names its rule.
 _NAME = "rehearsal"
@@ -14,10 +14,10 @@ _NAME = "rehearsal"
 
 def summary(rehearsal: Rehearsal) -> str:
     counts, total = Counter(each.status for each in rehearsal.changes.values()), len(rehearsal.changes)
-    if counts[Status.REHEARSED] == total:
+    if counts[RehearsalStatus.REHEARSED] == total:
         return "rehearsed the 1 change." if total == 1 else f"rehearsed all {total} changes."
-    partly = f", and {counts[Status.PARTLY]} partly" if counts[Status.PARTLY] else ""
-    return f"rehearsed {counts[Status.REHEARSED]} of {total} change{'' if total == 1 else 's'}{partly}."
+    partly = f", and {counts[RehearsalStatus.PARTLY]} partly" if counts[RehearsalStatus.PARTLY] else ""
+    return f"rehearsed {counts[RehearsalStatus.REHEARSED]} of {counted(total, 'change')}{partly}."
 
 
 def limits(rehearsal: Rehearsal) -> list[str]:
@@ -45,6 +45,6 @@ def failure_notes(rehearsal: Rehearsal) -> list[Finding]:
 
 def _unfinished(rehearsal: Rehearsal) -> Iterator[tuple[str, str, str]]:
     for change, each in rehearsal.changes.items():
-        if each.status is not Status.REHEARSED:
-            extent = "Only partly" if each.status is Status.PARTLY else "Not"
+        if each.status is not RehearsalStatus.REHEARSED:
+            extent = "Only partly" if each.status is RehearsalStatus.PARTLY else "Not"
             yield change.address, f"{extent} rehearsed, because {each.reason}", each.reason

@@ -10,7 +10,7 @@ from trueplan.model.api_call import ApiCall
 from trueplan.model.change import Action, Change
 from trueplan.model.context import Context
 from trueplan.model.plan import Plan
-from trueplan.model.rehearsal import RehearsedChange, Status
+from trueplan.model.rehearsal import RehearsalStatus, RehearsedChange
 from trueplan.report.plain import as_json, plain
 
 # Within one version, fields are only ever added.
@@ -69,8 +69,8 @@ def _lines(entry: Entry, *, reads: bool) -> Iterator[str]:
     leaves = [f"{each['method']:<6} {each['host'] or ''}{_shortened(each['path'])}" for each in shown]
     if error := entry["error"]:
         leaves.append(f"{'fails' if error['certain'] else 'may fail'}: {error['message']}")
-    if entry["status"] is not Status.REHEARSED:
-        lead = "more may follow" if entry["status"] is Status.PARTLY else "not rehearsed"
+    if entry["status"] is not RehearsalStatus.REHEARSED:
+        lead = "more may follow" if entry["status"] is RehearsalStatus.PARTLY else "not rehearsed"
         leaves.append(f"{lead}, because {entry['reason']}")
     *others, last = leaves or ["no request" if reads else "no write"]
     yield from (f"├─ {each}" for each in others)

@@ -1,17 +1,15 @@
 """Tells the user what a wrapped command corrected and found. Standard output is the engine's alone."""
 
 import contextlib
-import json
 import sys
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from trueplan.arm.ids import fold, short_name
+from trueplan.arm.ids import short_name
 from trueplan.engine.arguments import REVIEWED, Invocation
 from trueplan.engine.lockfile import LOCK_FILE, azurerm_sources
 from trueplan.errors import UserError
-from trueplan.model.change import Action, Change
 from trueplan.model.finding import Finding, Severity
 from trueplan.model.plan import Plan
 from trueplan.model.rehearsal import Rehearsal
@@ -25,10 +23,12 @@ from trueplan.report.result import Counts, End
 from trueplan.report.sets import set_lines
 from trueplan.review.named_blocks import set_changes
 from trueplan.rules import load_rules
+from trueplan.words import first_of
+from trueplan.wrapper.addresses import Addresses
 from trueplan.wrapper.reports import Report
 
 if TYPE_CHECKING:
-    from trueplan.hooks.journal import Correction, PlanJournal
+    from trueplan.hooks.journal import PlanJournal
     from trueplan.hooks.rule import Rule
     from trueplan.wrapper.relay_check import Uncorrected
 
@@ -64,7 +64,7 @@ class Outcome:
         self._settings = settings
         self._report = Report(invocation, report_only=settings.report_only)
         self.has_reports = self._report.wanted
-        self._addresses = _Addresses(None)
+        self._addresses = Addresses(None)
         self._told: set[tuple[str, ...]] = set()
         self._needs_relay: set[str] = set()
 
@@ -74,7 +74,7 @@ class Outcome:
             # There is nothing to review: the plan is empty, or the command makes none.
             self._report.error = None
         elif journal.corrections or self._invocation.command != "plan":
-            self._addresses = _Addresses(plan)
+            self._addresses = Addresses(plan)
         if (command := self._invocation.command) not in REVIEWED:
             self._report.unchecked = (f"`{command}` saves no plan, so only corrections are listed.",)
         lines, findings = [], []
@@ -98,7 +98,7 @@ class Outcome:
     def tell_plan(self, plan: Plan | None) -> None:
         """Record a plan's size, and say what really changes in its sets. None stands for an empty plan."""
         if self._invocation.saved_plan:
-            self._addresses = _Addresses(plan)
+            self._addresses = Addresses(plan)
         self._report.counts = Counts.of(plan) if plan else Counts()
         self._report.set_changes = set_changes(plan) if plan else ()
         # The engine does not print a saved plan again.
@@ -107,6 +107,7 @@ class Outcome:
 
     def tell_rehearsal(self, rehearsal: Rehearsal) -> list[Finding]:
         """Say how many changes were rehearsed. Returns the notes about those that failed to be."""
+        # A plan without changes never loads the rehearsal.
         from trueplan.rehearsal.summary import failure_notes, limits, summary, unrehearsed
 
         _say_plainly(line := summary(rehearsal))
@@ -168,34 +169,6 @@ class Outcome:
         _say("\n" + render([Result(self._report.name, findings)], "text", colour=colour).rstrip("\n"))
 
 
-class _Addresses:
-    """The relay knows a resource by its type and ID alone. A plan knows its address."""
-
-    def __init__(self, plan: Plan | None) -> None:
-        self._found: dict[tuple[str, str], list[str]] = defaultdict(list)
-        self._stored: dict[tuple[str, str], Change] = {}
-        for change in plan.changes if plan else ():
-            self._stored[change.type, change.id] = change
-            # What was read as gone, or is about to be adopted, is in the plan as a create, without an ID.
-            name = (change.after or {}).get("name") if change.action is Action.CREATE else change.id
-            if isinstance(name, str) and not change.deposed:
-                self._found[change.type, fold(name)].append(change.address)
-
-    def of(self, correction: "Correction") -> str:
-        """Empty if there is doubt."""
-        for name in (correction.id, correction.id.rstrip("/").rpartition("/")[2]):
-            if found := self._found.get((correction.type, fold(name))):
-                return found[0] if len(found) == 1 else ""
-        return ""
-
-    def key_of(self, correction: "Correction") -> str:
-        """The kept key of a map, in brackets. Only a plan shows whether the map is sensitive."""
-        change = self._stored.get((correction.type, correction.id))
-        if not correction.key or (change and change.is_sensitive((correction.map_name.partition(".")[0],))):
-            return ""
-        return f"[{json.dumps(correction.key, ensure_ascii=False)}]"
-
-
 def _rule_of(finding: Finding) -> "Rule":
     return next(rule for rule in load_rules() if rule.name == finding.rule)
 
@@ -215,10 +188,7 @@ def _sum_up(entries: Iterable[tuple[str, str]]) -> None:
     for text, name in entries:
         lines[text] += [name] if name else []
     for text, names in list(lines.items())[:_LINES_SHOWN]:
-        listed = ", ".join(names[:_NAMES_SHOWN])
-        if len(names) > _NAMES_SHOWN:
-            listed += f" and {len(names) - _NAMES_SHOWN} more"
-        _say_plainly(f"{text}{f' ({listed})' if listed else ''}.")
+        _say_plainly(f"{text} ({first_of(names, _NAMES_SHOWN)})." if names else f"{text}.")
     if len(lines) > _LINES_SHOWN:
         _say_plainly(f"and {len(lines) - _LINES_SHOWN} more like these. A JSON TRUEPLAN_REPORT has them all.")
 

@@ -10,6 +10,7 @@ from trueplan.model.change import Change
 from trueplan.model.plan import Plan
 from trueplan.model.rehearsal import Rehearsal
 from trueplan.model.settings import Settings
+from trueplan.rules import load_rules
 
 if TYPE_CHECKING:
     from trueplan.protocol.pool import Provider
@@ -98,7 +99,6 @@ class Rehearsing:
     def _take_calls(self) -> None:
         try:
             from trueplan.rehearsal.rehearser import Rehearser
-            from trueplan.rules import load_rules
 
             with self._lock:
                 if self._is_off:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from trueplan.engine.arguments import Invocation
-from trueplan.engine.remote import recorded_backend
+from trueplan.engine.backend import recorded_backend
 from trueplan.errors import UserError
 from trueplan.hcl.modules import selected_workspace
 from trueplan.model.finding import Finding

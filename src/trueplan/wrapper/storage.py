@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from trueplan.engine.arguments import Invocation
-from trueplan.engine.remote import recorded_backend
+from trueplan.engine.backend import recorded_backend
 from trueplan.engine.state import Instance, State
 from trueplan.engine.state_commands import DEFAULT_WORKSPACE, LockedError, StateCommands
 from trueplan.errors import UserError

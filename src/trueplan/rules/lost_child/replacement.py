@@ -8,7 +8,7 @@ from trueplan.hooks.calls import PlanCall
 from trueplan.model.change import Change
 from trueplan.model.values import UNKNOWN
 from trueplan.protocol import codec
-from trueplan.protocol.messages import WARNING, AttributePath, Step, add_diagnostic
+from trueplan.protocol.messages import WARNING, AttributePath, PathStep, add_diagnostic
 
 _WARNINGS_SHOWN = 5
 
@@ -28,7 +28,7 @@ def force_replacement(rule: str, call: PlanCall, parent: Change) -> None:
     """Make the child's `id` unknown and name it as the reason, and warn."""
     change, response = call.change, call.response
     codec.encode(response.planned_state, {**(codec.decode(response.planned_state) or {}), "id": UNKNOWN})
-    response.requires_replace.append(AttributePath(steps=[Step(attribute_name="id")]))
+    response.requires_replace.append(AttributePath(steps=[PathStep(attribute_name="id")]))
     call.journal.replacements.add((change.type, change.id))
     if call.is_unchanged:
         call.journal.otherwise_unchanged.add((change.type, change.id))

@@ -4,7 +4,7 @@ from trueplan.analysis.deferred_reads import DeferredReads
 from trueplan.arm.ids import is_within
 from trueplan.model.change import Action, Change
 from trueplan.model.comparison import differs
-from trueplan.model.rehearsal import Rehearsal, Status
+from trueplan.model.rehearsal import Rehearsal, RehearsalStatus
 from trueplan.model.values import Path, get
 from trueplan.rules.unknown_replacement.suspects import Suspect, is_fixed
 
@@ -41,7 +41,11 @@ def rehearsed_stays(suspect: Suspect, path: Path, reads: DeferredReads, rehearsa
 
 def _is_rehearsed_update(change: Change, rehearsal: Rehearsal) -> bool:
     rehearsed = rehearsal.of(change)
-    return change.action is Action.UPDATE and rehearsed.status is Status.REHEARSED and not rehearsed.error
+    return (
+        change.action is Action.UPDATE
+        and rehearsed.status is RehearsalStatus.REHEARSED
+        and not rehearsed.error
+    )
 
 
 def _edits_only_tags(change: Change) -> bool:

@@ -71,7 +71,8 @@ class UnregisteredNamespace(Rule):
         if context.azure is None:
             return
         registrations = _Registrations(plan, context, context.azure)
-        forbidden = context.journal.forbidden_namespaces if context.journal else ()
+        # In lower case, the namespaces that Azure did not let a provider register.
+        forbidden = context.journal.facts.get(self.name, ()) if context.journal else ()
         failures = []
         for change in plan.changes:
             if change.action is not Action.CREATE or not (namespace := _needed_by(change)):
@@ -86,7 +87,8 @@ class UnregisteredNamespace(Rule):
             if is_missing and is_forbidden:
                 yield Finding(self.name, Severity.ERROR, change.address, *_not_allowed(namespace))
             elif is_missing:
-                yield Finding(self.name, Severity.WARNING, change.address, *_advice(namespace, context))
+                advice = _advice(namespace, context, may_register=not forbidden)
+                yield Finding(self.name, Severity.WARNING, change.address, *advice)
         if failures:
             yield not_checked(self.name, "Namespace registrations were not checked", failures)
 
@@ -167,12 +169,12 @@ def _not_allowed(namespace: str) -> tuple[str, str]:
     )
 
 
-def _advice(namespace: str, context: Context) -> tuple[str, str]:
+def _advice(namespace: str, context: Context, *, may_register: bool) -> tuple[str, str]:
     ways = [
         f'add an {REGISTRATION_TYPE} with name = "{namespace}" for this resource to depend on',
         f"run `az provider register --namespace {namespace}` in its subscription",
     ]
-    if context.journal and context.journal.forbidden_namespaces:
+    if not may_register:
         ways = [f"have someone who is allowed to {ways[-1]}"]
     elif not context.provider_version or context.provider_version >= (4, 0, 0):
         ways.insert(0, f'add "{namespace}" to resource_providers_to_register in the provider block')

@@ -32,7 +32,7 @@ class ForbiddenRegistration(Interceptor):
         codec.encode(request.config, without_registration(codec.decode(request.config) or {}))
         answer = proceed(request.SerializeToString())
         if not error_text(ConfigureResponse.FromString(answer)):
-            self._journal.forbidden_namespaces.update(map(fold, namespaces))
+            self._journal.facts.setdefault(self._rule, set()).update(map(fold, namespaces))
             what = f"went on without {listed(namespaces, 3)}, which this identity may not register"
             self._journal.note(Correction(self._rule, "provider", "azurerm", what, needs_relay=True))
         return answer

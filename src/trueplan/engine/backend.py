@@ -1,0 +1,16 @@
+"""The backend that `init` recorded for a root module."""
+
+import json
+from pathlib import Path
+
+from trueplan.hcl.modules import data_directory
+from trueplan.model.values import Values
+
+
+def recorded_backend(root: Path) -> tuple[str, Values]:
+    """The type and the arguments of the backend, as `init` recorded them. Without a record it is `local`."""
+    try:
+        recorded = json.loads((data_directory(root) / "terraform.tfstate").read_bytes())["backend"]
+        return str(recorded["type"]), config if isinstance(config := recorded.get("config"), dict) else {}
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return "local", {}
