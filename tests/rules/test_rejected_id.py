@@ -16,7 +16,7 @@ WRONG = RIGHT.replace("newThings", "newthings").replace("serverfarms", "SERVERFA
 
 
 def refusal(kind, summary, attribute=""):
-    path = messages.AttributePath(steps=[messages.Step(attribute_name=attribute)] if attribute else [])
+    path = messages.AttributePath(steps=[messages.PathStep(attribute_name=attribute)] if attribute else [])
     error = messages.Diagnostic(severity=messages.ERROR, summary=summary, attribute=path)
     return LATER_FIELD + kind(diagnostics=[error]).SerializeToString()
 

@@ -11,6 +11,7 @@ def recorded_backend(root: Path) -> tuple[str, Values]:
     """The type and the arguments of the backend, as `init` recorded them. Without a record it is `local`."""
     try:
         recorded = json.loads((data_directory(root) / "terraform.tfstate").read_bytes())["backend"]
-        return str(recorded["type"]), config if isinstance(config := recorded.get("config"), dict) else {}
+        config = recorded.get("config")
+        return str(recorded.get("type", "local")), config if isinstance(config, dict) else {}
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return "local", {}
