@@ -95,7 +95,9 @@ class Bench:
         ).SerializeToString()
 
     def _paths(self):
-        return [messages.AttributePath(steps=[messages.PathStep(attribute_name=name)]) for name in self._forcing]
+        return [
+            messages.AttributePath(steps=[messages.PathStep(attribute_name=name)]) for name in self._forcing
+        ]
 
     def last(self, field):
         """A value in the last request that the provider got, by its name in an ApplyRequest."""
