@@ -64,13 +64,19 @@ class Server:
         self._authority.issue_cert(*hosts).configure_cert(context)
         return context
 
+    async def _handle_proxied(self, request: web.BaseRequest) -> web.StreamResponse:
+        response = await self._handler(request, True)
+        # azurerm leaves each connection open and unused, and asyncio holds 256 kB for each.
+        response.force_close()
+        return response
+
     def _run(self) -> None:
         with self._runner:
             self._runner.run(self._serve())
 
     async def _serve(self) -> None:
         direct = web.Server(lambda request: self._handler(request, False), access_log=None)
-        proxied = web.Server(lambda request: self._handler(request, True), access_log=None)
+        proxied = web.Server(self._handle_proxied, access_log=None)
         proxy = Proxy(proxied, lru_cache(maxsize=1024)(self._tls_for), self._password)
         with contextlib.ExitStack() as listening:
             listening.callback(asyncio.create_task(proxy.serve(self._proxied)).cancel)
