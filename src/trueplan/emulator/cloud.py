@@ -14,7 +14,7 @@ from trueplan.emulator.operations import operations_for
 from trueplan.emulator.paths import spelled_type, type_of
 from trueplan.emulator.recorded import complete, recorded_for, respelled
 from trueplan.emulator.references import ignore_written_references, with_references
-from trueplan.emulator.store import MemoryStore
+from trueplan.emulator.store import MemoryStore, Store
 
 SUBSCRIPTION = "00000000-0000-4000-8000-000000000001"
 TENANT = "00000000-0000-4000-8000-0000000000aa"
@@ -30,7 +30,7 @@ _UNWRITTEN_STATES = {
 class Cloud:
     """All lasting state is in `store` and `namespaces`."""
 
-    def __init__(self, url: str, store: MemoryStore | None = None, *, refuses: bool = True) -> None:
+    def __init__(self, url: str, store: Store | None = None, *, refuses: bool = True) -> None:
         self.url = url
         self.suffixes = dict(INVALID_SUFFIXES)  # Of the host names that services give their resources.
         self.tenant = TENANT

@@ -15,7 +15,7 @@ from trueplan.emulator.paths import normal_path
 from trueplan.emulator.planes import routing as planes
 from trueplan.emulator.server import Server
 from trueplan.emulator.signin import SignIn, is_token_request, without_secrets
-from trueplan.emulator.store import MemoryStore
+from trueplan.emulator.store import Store
 
 Route = Callable[[Cloud, Request], Response | None]
 
@@ -27,7 +27,7 @@ class Gateway:
     """
 
     def __init__(
-        self, store: MemoryStore, port: int = 0, *, refuses: bool = True, password: str = "", url: str = ""
+        self, store: Store, port: int = 0, *, refuses: bool = True, password: str = "", url: str = ""
     ) -> None:
         self.server = Server(self._serve, port, password)
         self.cloud = Cloud(url or f"https://{self.server.address}", store, refuses=refuses)

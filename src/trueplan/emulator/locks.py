@@ -4,7 +4,7 @@ from trueplan.arm.ids import is_within
 from trueplan.emulator.documents import dig
 from trueplan.emulator.messages import ArmError, Request
 from trueplan.emulator.paths import parent_of, type_of
-from trueplan.emulator.store import MemoryStore
+from trueplan.emulator.store import Store
 
 LOCK_TYPE = "microsoft.authorization/locks"
 
@@ -13,7 +13,7 @@ def lock_id(scope: str, name: str) -> str:
     return f"{scope}/providers/Microsoft.Authorization/locks/{name}"
 
 
-def check_locks(store: MemoryStore, request: Request) -> None:
+def check_locks(store: Store, request: Request) -> None:
     """Refuse as Azure does. Locks themselves can always be written and removed."""
     if request.method in ("GET", "HEAD") or type_of(request.path) == LOCK_TYPE:
         return

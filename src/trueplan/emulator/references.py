@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from trueplan.arm.ids import fold
 from trueplan.emulator.messages import Json, answering
 from trueplan.emulator.paths import type_of
-from trueplan.emulator.store import MemoryStore
+from trueplan.emulator.store import Store
 from trueplan.model.values import select
 
 
@@ -78,7 +78,7 @@ _LINKS = {
 }
 
 
-def with_references(store: MemoryStore, resource: Json) -> Json:
+def with_references(store: Store, resource: Json) -> Json:
     """A resource with its users, besides any that were seeded into it."""
     kind, added = type_of(resource["id"]), dict[str, Any]()
     if kind == _NETWORK and (subnets := resource["properties"].get("subnets")):
@@ -101,7 +101,7 @@ def ignore_written_references(resource: Json, previous: Json | None) -> None:
             resource["properties"][link.shown_as] = previous["properties"][link.shown_as]
 
 
-def _users(store: MemoryStore, link: _Link, used: str) -> Iterator[str]:
+def _users(store: Store, link: _Link, used: str) -> Iterator[str]:
     for user in store.of_type(link.user if "." in link.user else f"Microsoft.Network/{link.user}"):
         # A link between two caches is a child of the first, and each of them shows it as its own.
         if link.shown_as == "linkedServers":

@@ -3,13 +3,39 @@
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Protocol
 
 from trueplan.arm.ids import fold, is_within
 from trueplan.emulator.messages import Json
 from trueplan.emulator.paths import parent_of, type_of
 
 
-class MemoryStore:
+class Store(Protocol):
+    """Where an emulator keeps its objects: the sandbox's memory, or a twin's overlay on Azure."""
+
+    def get(self, path: str) -> Json | None:
+        """The stored object itself, which the caller may edit."""
+
+    def add(self, path: str, resource: Json) -> None:
+        """Store an object, in the place of any with that ID."""
+
+    def remove(self, path: str) -> None:
+        """Remove an object and everything below it."""
+
+    def members(self, collection: str) -> list[Json]:
+        """The objects one segment below a path, such as `.../virtualNetworks/main/subnets`."""
+
+    def below(self, path: str) -> list[Json]:
+        """The objects below a path, at any depth."""
+
+    def of_type(self, resource_type: str) -> list[Json]:
+        """The objects of an Azure type, in any scope."""
+
+    def in_scope(self, collection: str) -> list[Json]:
+        """What `SCOPE/providers/NAMESPACE/TYPE` lists: that type at any depth below the scope."""
+
+
+class MemoryStore(Store):
     """A store in memory, which threads can share. No operation scans more than it returns."""
 
     def __init__(self) -> None:
@@ -31,7 +57,6 @@ class MemoryStore:
                 key = above
 
     def remove(self, path: str) -> None:
-        """Remove an object and everything below it."""
         top = fold(path)
         with self._lock:
             for key in [top, *self._keys_below(top)]:
@@ -41,13 +66,11 @@ class MemoryStore:
             self._below.get(top.rpartition("/")[0], {}).pop(top, None)
 
     def members(self, collection: str) -> list[Json]:
-        """The objects one segment below a path, such as `.../virtualNetworks/main/subnets`."""
         with self._lock:
             keys = self._below.get(fold(collection), ())
             return [self._objects[key] for key in keys if key in self._objects]
 
     def below(self, path: str) -> list[Json]:
-        """The objects below a path, at any depth."""
         with self._lock:
             return [self._objects[key] for key in self._keys_below(fold(path)) if key in self._objects]
 
@@ -56,7 +79,6 @@ class MemoryStore:
             return list(self._by_type.get(fold(resource_type), {}).values())
 
     def in_scope(self, collection: str) -> list[Json]:
-        """What `SCOPE/providers/NAMESPACE/TYPE` lists: that type at any depth below the scope."""
         scope = parent_of(collection)
         return [each for each in self.of_type(type_of(collection)) if is_within(each["id"], scope)]
 
