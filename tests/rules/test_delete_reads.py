@@ -91,6 +91,8 @@ def test_a_user_outside_the_state_holds_a_parent(seed, review, parent, path, hol
 
     assert verdicts([finding]) == {change.address: ERROR}
     assert f"From outside this state it is held by {at(holder, AWAY)}." in finding.message
+    # After a refresh, an attribute such as a route table's `subnets` names the holder.
+    assert review(gone(parent, change.id, users=[at(holder, AWAY)])) == [finding]
 
 
 @pytest.mark.parametrize(

@@ -119,6 +119,8 @@ class OutsideHolders:
         known = {each.holder for each in self._holds.get(parent.change.address, ())}
         # What the plan takes away from the target, and what is reported as holding it anyway.
         users = {each: self._ids[each] for each in (*self._releasing.get(key, ()), *known)}
+        # A parent's own attributes may list its holders, as a route table's `subnets` does.
+        users.pop(parent.change, None)
         unaccounted = {each for each in users if key in users[each] and not _lies_in(each, around_target)}
         left = []
         for name in names:
