@@ -176,6 +176,16 @@ def test_what_goes_with_a_deleted_resource_does_not_hold_its_subnet(seed, review
     assert finding.severity == "error" and own.id not in finding.message
 
 
+def test_a_route_table_that_lists_a_subnet_casts_no_doubt_on_the_subnets_holder(seed, review):
+    table = gone("route_table", seed(at("Network/routeTables/p")), subnets=[SUBNET])
+    seed(parent_plans.NETWORK)
+    seed(SUBNET, routeTable={"id": table.id})
+    seed(at(NIC, AWAY), **configured(subnet=SUBNET))
+    subnet = planned(parent_plans.subnet(), Action.DELETE)
+
+    assert verdicts(review(subnet, table)) == {subnet.address: ERROR}
+
+
 def test_a_security_group_is_freed_only_by_its_own_association(seed, review):
     guard = gone("network_security_group", seed(at("Network/networkSecurityGroups/p")))
     for name in ("apps", "theirs"):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 from trueplan.analysis.containment import ancestor_keys, ancestor_keys_of_id, keys
@@ -60,6 +61,12 @@ class OutsideHolders:
         readable = (each for each in parents if context.azure and is_readable(each.change))
         queries = [query for parent in readable for query in self._queries(parent)]
         answers = context.azure.read(each.read for each in queries) if context.azure and queries else {}
+        # By address, the keys of what Azure names as holding each parent, and of all around that.
+        self._named: dict[str, set[str]] = defaultdict(set)
+        for query in queries:
+            names = chain.from_iterable(_by_target(query, answers[query.read].objects).values())
+            for holder in filter(None, map(parse, names)):
+                self._named[query.parent.change.address].update(ancestor_keys_of_id(holder, inclusive=True))
         for query in queries:
             self.answers.append((query.parent, answers[query.read]))
             self._found[query.parent.change.address] += self._holders(query, answers[query.read].objects)
@@ -97,12 +104,7 @@ class OutsideHolders:
             for resource, certain in self._stored.unmanaged_in(objects):
                 yield OutsideHold(str(resource), GROUP_REFUSAL, certain and parent.guarded is True)
             return
-        by_target: dict[ResourceId | None, list[str]] = defaultdict(list)
-        inline = refusal.inline.get(parent.change.type)
-        for body in _members(objects, inline) if inline else objects:
-            target = parse(body.get("id") if inline and isinstance(body, dict) else parent.change.id)
-            by_target[target] += (name for path in query.references for name in _names(body, path, refusal))
-        for target, names in by_target.items():
+        for target, names in _by_target(query, objects).items():
             if target and names:
                 yield from self._not_the_states(parent, target, refusal, names)
 
@@ -119,8 +121,6 @@ class OutsideHolders:
         known = {each.holder for each in self._holds.get(parent.change.address, ())}
         # What the plan takes away from the target, and what is reported as holding it anyway.
         users = {each: self._ids[each] for each in (*self._releasing.get(key, ()), *known)}
-        # A parent's own attributes may list its holders, as a route table's `subnets` does.
-        users.pop(parent.change, None)
         unaccounted = {each for each in users if key in users[each] and not _lies_in(each, around_target)}
         left = []
         for name in names:
@@ -166,9 +166,10 @@ class OutsideHolders:
 
     @cached_property
     def _ids(self) -> dict[Change, set[str]]:
+        """What each resource uses. Its attributes may also list its users, as a route table's do."""
         holders = {each.holder for holds in self._holds.values() for each in holds}
         return {
-            change: ids_in(change.before)
+            change: ids_in(change.before) - self._named[change.address]
             for change, own in self._uncorrected.items()
             if change in holders or own.after != own.before
         }
@@ -182,6 +183,17 @@ class OutsideHolders:
             for key in ids if own.deletes else ids - ids_in(own.after or own.before):
                 found[key].append(change)
         return found
+
+
+def _by_target(query: _Query, objects: Sequence[Values]) -> dict[ResourceId | None, list[str]]:
+    """The holders that an answer names, for the parent or for each of its inline children."""
+    found: dict[ResourceId | None, list[str]] = defaultdict(list)
+    if refusal := query.refusal:
+        inline = refusal.inline.get(query.parent.change.type)
+        for body in _members(objects, inline) if inline else objects:
+            target = parse(body.get("id") if inline and isinstance(body, dict) else query.parent.change.id)
+            found[target] += (name for path in query.references for name in _names(body, path, refusal))
+    return found
 
 
 def _members(bodies: Iterable[Any], path: str) -> Iterator[Any]:
