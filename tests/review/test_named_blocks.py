@@ -37,6 +37,7 @@ def test_an_edit_in_an_inner_block_has_its_path():
     [
         ([{"name": "a"}], [{"name": "a"}, {"name": "b"}]),
         ([{"name": "a", "size": 1}], [{"name": "a", "size": 2}]),
+        ([{"name": "a", "target": "/x"}], [{"name": "a", "target": UNKNOWN}]),
         ([{"name": "a"}, {"name": "b"}], [{"name": "a"}, {"name": UNKNOWN}]),
         ([{"name": "a"}, {"name": "b"}], UNKNOWN),
     ],

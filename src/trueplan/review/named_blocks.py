@@ -39,7 +39,9 @@ def _sets(change: Change, path: Path, before: Any, after: Any) -> Iterator[SetCh
     is_single = _is_single(before) and _is_single(after)
     if old and new and not (is_single and _is_edited_in_place(change, before[0], after[0])):
         if any(name in new and block != new[name] for name, block in old.items()):
-            yield _Comparison(change).of_set(path, old, new)
+            found = _Comparison(change).of_set(path, old, new)
+            # The engine's own lines are as short for one block that only gets an unknown value.
+            yield from [found] if found.edits or not is_single else ()
     elif is_single:
         yield from _sets(change, (*path, 0), before[0], after[0])
 
