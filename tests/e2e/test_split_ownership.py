@@ -12,7 +12,7 @@ RULE = f'direction = "Inbound"\naccess = "Allow"\nprotocol = "Tcp"\n{ANY}'
 OWN_POLICY = (
     f'access_policy {{\ntenant_id = "{TENANT}"\nobject_id = "{OWN}"\nsecret_permissions = ["Get"]\n}}'
 )
-PARENTS = ("network_security_group", "route_table", "virtual_network", "key_vault")
+PARENTS = ("network_security_group", "route_table", "virtual_network", "ip_group", "key_vault")
 
 
 def stack(step=0, *, route=True):
@@ -71,6 +71,15 @@ def stack(step=0, *, route=True):
       subnet_id                 = "${{azurerm_virtual_network.this.id}}/subnets/own"
       network_security_group_id = azurerm_network_security_group.this.id
     }}
+    resource "azurerm_ip_group" "this" {{
+      name = "ranges"
+      {PLACE}
+      cidrs = ["10.{step}.0.0/24"]
+    }}
+    resource "azurerm_ip_group_cidr" "separate" {{
+      ip_group_id = azurerm_ip_group.this.id
+      cidr        = "10.9.0.0/24"
+    }}
     resource "azurerm_key_vault" "this" {{
       name = "vault"
       {PLACE}
@@ -126,7 +135,7 @@ def test_each_resource_keeps_to_its_own_members(workspace, sandbox):
     assert "trueplan apply tfplan" in planned and "rehearsed" in planned and "apply-will-fail" not in planned
     run = ws.trueplan("apply", "tfplan")
 
-    assert "0 added, 5 changed, 1 destroyed" in run.text
+    assert "0 added, 6 changed, 1 destroyed" in run.text
     assert "split-ownership: kept what a separate resource manages in security_rule" in run.text
     rules, subnets = members(sandbox, guard, "securityRules"), members(sandbox, network, "subnets")
     assert {name: each["priority"] for name, each in rules.items()} == {"own": 101, "separate": 201}
@@ -135,6 +144,8 @@ def test_each_resource_keeps_to_its_own_members(workspace, sandbox):
         each["objectId"]: each["permissions"] for each in sandbox.get(vault)["properties"]["accessPolicies"]
     }
     assert (granted[OWN]["secrets"], granted[OTHER]["keys"]) == (["List"], ["Get"])
+    ranges = sandbox.get(f"{providers}/Microsoft.Network/ipGroups/ranges")["properties"]["ipAddresses"]
+    assert sorted(ranges) == ["10.1.0.0/24", "10.9.0.0/24"]
     assert subnets["own"]["networkSecurityGroup"]["id"] == guard
     assert subnets["separate"]["serviceEndpoints"][0]["service"] == "Microsoft.Storage"
     assert ws.trueplan.changes() == {}

@@ -80,7 +80,8 @@ def _candidates(split: Split, values: Values) -> Iterator[tuple[Path, Any]]:
 
 
 def _owner_id(split: Split, parent_id: str, source: Any) -> str | None:
-    fields = {**(source if isinstance(source, dict) else {"value": source}), "parent": parent_id}
+    value = source.replace("/", "_") if isinstance(source, str) else source
+    fields = {**(source if isinstance(source, dict) else {"value": value}), "parent": parent_id}
     for form in split.ids:
         used = [fields.get(name) for name in fields_of(form)]
         if all(used):
