@@ -76,7 +76,7 @@ class Reader:
         if self._gave_up or not reads:
             return [Answer(failure=self._gave_up)] * len(reads)
         deadline = Deadline(self._time_limit)
-        # Loading the trusted certificates is slow, so reads with one environment share a client.
+        # Reads with one environment share their connections.
         webs: dict[int, Web] = {}
         pool = ThreadPoolExecutor(PARALLEL_READS)
         try:

@@ -6,11 +6,13 @@ import json
 import re
 import ssl
 from collections.abc import Container, Mapping
+from functools import cache
 from pathlib import Path
 from time import sleep
 from typing import Any
 from urllib.parse import urlsplit
 
+import certifi
 import requests
 from requests.adapters import HTTPAdapter
 from urllib3.exceptions import InvalidHeader
@@ -36,7 +38,8 @@ class Web:
         # Otherwise an entry in ~/.netrc would replace the token.
         self.session.trust_env = False
         self.session.headers["User-Agent"] = f"trueplan/{__version__}"
-        adapter = _Adapter(_trust(environment), deadline)
+        trust = _trust(environment.get("SSL_CERT_FILE", ""), environment.get("SSL_CERT_DIR", ""))
+        adapter = _Adapter(trust, deadline)
         self.session.mount("https://", adapter)
         self.session.mount("http://", adapter)
 
@@ -93,6 +96,11 @@ class _Adapter(HTTPAdapter):
         host, pool = super().build_connection_pool_key_attributes(*arguments, **options)
         return host, {**pool, "ssl_context": self._trust}
 
+    def cert_verify(self, conn: Any, url: str, verify: Any, cert: Any) -> None:
+        """requests would load its bundle again for each connection. Only TLS to a proxy needs that."""
+        conn.cert_reqs = "CERT_REQUIRED"
+        conn.ca_certs = certifi.where() if conn.proxy and conn.proxy.scheme == "https" else None
+
     def send(self, request: requests.PreparedRequest, *_: Any, **options: Any) -> requests.Response:
         url = request.url or ""
         options["proxies"] = {} if _is_local(url) else requests.utils.get_environ_proxies(url)
@@ -100,14 +108,16 @@ class _Adapter(HTTPAdapter):
         return super().send(request, **options)
 
 
-def _trust(environment: Mapping[str, str]) -> ssl.SSLContext:
+@cache
+def _trust(own_file: str, own_folders: str) -> ssl.SSLContext:
+    """The system's certificates, the usual public ones and the user's. Loading a bundle takes 20 ms."""
     trust = ssl.create_default_context()
     # The provider accepts the loosely written certificates of company proxies.
     trust.verify_flags &= ~ssl.VERIFY_X509_STRICT
     # It reads every file in SSL_CERT_DIR, where OpenSSL wants hashed names, and skips what it cannot use.
-    folders = filter(None, environment.get("SSL_CERT_DIR", "").split(":"))
-    in_folders = (file for folder in folders for file in Path(folder).glob("*"))
-    for file in filter(None, (environment.get("SSL_CERT_FILE"), *in_folders)):
+    folders = filter(None, own_folders.split(":"))
+    in_folders = (str(file) for folder in folders for file in Path(folder).glob("*"))
+    for file in filter(None, (certifi.where(), own_file, *in_folders)):
         with contextlib.suppress(OSError):
             trust.load_verify_locations(cafile=file)
     return trust
