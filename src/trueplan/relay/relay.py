@@ -1,12 +1,11 @@
 """The relay for one run of the engine."""
 
-import os
 import socket
 import tempfile
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from trueplan.errors import UserError
 from trueplan.protocol.process import Launch, ProviderProcess
@@ -26,18 +25,13 @@ class Relay:
         self._launch = replace(launch, folder=folder)
         self._started = ProviderProcess(self._launch) if start_provider else None
         self._listener = socket.socket(socket.AF_UNIX)
-        self._listener.bind(str(folder / "relay"))
+        self.address = str(folder / "relay")
+        self._listener.bind(self.address)
         self._listener.listen(socket.SOMAXCONN)
         self._engines: Engines | None = None
         # What the user must be told once the engine has ended.
         self.stack_traces: list[str] = []
         self.failures: list[UserError] = []
-
-    def reattachment(self) -> dict[str, Any]:
-        """The entry for TF_REATTACH_PROVIDERS. `Test` keeps the engine from killing the process `Pid`."""
-        address = {"Network": "unix", "String": self._listener.getsockname()}
-        entry = {"Protocol": "grpc", "ProtocolVersion": 5, "Pid": os.getpid(), "Test": True, "Addr": address}
-        return {self._launch.installed.locked.source: entry}
 
     def serve(self, interceptors: "Iterable[Interceptor]") -> None:
         # The protocol loads while the engine and the provider start.

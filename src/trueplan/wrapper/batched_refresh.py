@@ -1,5 +1,6 @@
 """Sets up batched refresh for the plan of a wrapped command."""
 
+import os
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -30,5 +31,7 @@ def _state(runner: Runner) -> "State":
 
     # `InputVariables.for_show` may run the engine through the runner, which is busy with the plan.
     flags = runner.invocation.only(*VARIABLE_FLAGS) if runner.engine.is_tofu else []
-    variables, plan_file = (flags, runner.extra_environment), runner.supervisor.folder / "plan"
+    # The pull never calls the provider, but would hash its binary unless it is reattached.
+    environment = runner.extra_environment | runner.reattached(os.devnull)
+    variables, plan_file = (flags, environment), runner.supervisor.folder / "plan"
     return Storage(runner.engine.path, runner.invocation, plan_file, lambda: variables).current()

@@ -62,6 +62,13 @@ class Runner:
         """A run through the relay. The arguments are fields of `RelayOptions`."""
         return CorrectedRun(RelayOptions(self.settings, self.version, stored_ids=self.stored_ids, **options))
 
+    def reattached(self, socket: str) -> dict[str, str]:
+        """The variable that points the engine at a socket. `Test` keeps it from killing the process `Pid`."""
+        address = {"Network": "unix", "String": socket}
+        entry = {"Protocol": "grpc", "ProtocolVersion": 5, "Pid": os.getpid(), "Test": True, "Addr": address}
+        ours = {self.launch.installed.locked.source: entry}
+        return {REATTACH: json.dumps(own_reattachments(self.environment) | ours)}
+
     def run(
         self,
         arguments: list[str],
@@ -96,7 +103,7 @@ class Runner:
                 meanwhile()
 
         try:
-            changes[REATTACH] = json.dumps(own_reattachments(self.environment) | relay.reattachment())
+            changes |= self.reattached(relay.address)
             environment = engine_environment(self.engine, self.supervisor.folder, self.environment, changes)
             command = [self.engine.path, *self.invocation.leading, *arguments]
             code = self.supervisor.run(command, environment, started=started, read=read, errors=errors)
