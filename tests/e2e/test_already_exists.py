@@ -6,7 +6,6 @@ import shlex
 import subprocess
 
 from tests.support.workspace import TRUEPLAN
-from trueplan.sandbox.messages import ArmError
 
 APPLY = ("apply", "-auto-approve", "-input=false", "-no-color")
 READER = "/providers/Microsoft.Authorization/roleDefinitions/acdd72a7-3385-48ef-bd42-f606fba81ae7"
@@ -152,16 +151,12 @@ def test_children_are_found_in_a_parent_that_is_edited_too_and_in_a_data_plane(w
 
 
 def test_duplicates_within_the_configuration_and_their_remedies(workspace, sandbox, tmp_path):
-    def refuse(_):
-        raise ArmError(409, "RoleAssignmentExists", "The role assignment already exists.")
-
     group = sandbox.seed_group("rg")
     sandbox.seed(f"{group}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/taken", HERE)
     first = "lifecycle { create_before_destroy = true }"
     kept = assignment("one", group) + identity("kept", "kept") + identity("again", "again")
     ws = workspace(kept + identity("renamed", "before") + identity("early", "early", first), rehearsal=True)
     ws.adopt({"azurerm_role_assignment.one": seed_assignment(sandbox, group)})
-    sandbox.add_policy("Microsoft.Authorization/roleAssignments", refuse)
     kept += identity("renamed", "taken") + identity("new", "new")
     new = "azurerm_user_assigned_identity.new.principal_id"
     doubles = assignment("two", group) + assignment("a", group, new) + assignment("b", group, new)

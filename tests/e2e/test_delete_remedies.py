@@ -281,3 +281,24 @@ def test_refusals_of_other_services_are_each_reported_once_beside_the_rehearsal(
     sandbox.delete(kept_item)
     ws.trueplan(*APPLY)
     assert ws.stock.changes() == {}
+
+
+def test_a_renamed_probe_and_pools_are_created_before_their_users_move(workspace, sandbox):
+    sandbox.seed_group("rg")
+    before = stack("used")["configuration"]
+    ws = workspace(before)
+    ws.stock(*APPLY)
+    ws.env["TF_VAR_generation"] = "2"
+    stock = ws.stock(*APPLY, code=1).text
+    for refusal in ("InvalidResourceReference", "pool-1 is in use by", "ElasticPoolNotEmpty"):
+        assert refusal in stock
+
+    errors = refused(ws, sandbox)
+
+    kinds = ("lb_probe", "lb_backend_address_pool", "mssql_elasticpool")
+    assert set(errors) == {f"azurerm_{kind}.main" for kind in kinds}
+    assert all(f"Add {CREATE_FIRST} to {address}." in each["remedy"] for address, each in errors.items())
+
+    ws.write(before.replace("# order", CREATE_FIRST))
+    assert "3 added, 3 changed, 3 destroyed" in ws.trueplan(*APPLY).text
+    assert ws.stock.changes() == {}

@@ -95,3 +95,27 @@ def test_an_identity_keeps_its_principal_until_it_is_made_again(arm, group):
     assert principal() == first
     arm("DELETE", path)
     assert principal() != first
+
+
+def test_a_role_is_assigned_once_to_a_principal_at_a_scope(arm, sandbox, group):
+    def assign(scope, name, principal):
+        body = {"properties": {"principalId": principal, "roleDefinitionId": f"{ROLES}/{READER}"}}
+        return arm.refusal("PUT", f"{scope}/providers/Microsoft.Authorization/roleAssignments/{name}", body)
+
+    assert assign(group, "first", "abc") is None
+
+    assert assign(group, "second", "ABC") == (409, "RoleAssignmentExists")
+    assert assign(group, "first", "abc") is None
+    assert assign(group, "second", "other") is None
+    assert assign(sandbox.seed_group("other"), "third", "abc") is None
+
+
+def test_a_policy_set_keeps_its_definitions_from_being_deleted(arm, sandbox, group):
+    policies = f"{group.partition('/resourceGroups')[0]}/providers/Microsoft.Authorization"
+    definition = sandbox.seed(f"{policies}/policyDefinitions/tags")
+    members = {"policyDefinitions": [{"policyDefinitionId": definition}]}
+    policy_set = sandbox.seed(f"{policies}/policySetDefinitions/baseline", {"properties": members})
+
+    assert arm.refusal("DELETE", definition) == (400, "InvalidDeletePolicyDefinitionRequest")
+    assert arm.refusal("DELETE", policy_set) is None
+    assert arm.refusal("DELETE", definition) is None

@@ -8,9 +8,9 @@ from trueplan.arm.ids import fold
 from trueplan.emulator.behaviour import Behaviour
 from trueplan.emulator.built_in import display_names
 from trueplan.emulator.cloud import Cloud
-from trueplan.emulator.documents import guid_for
+from trueplan.emulator.documents import dig, guid_for
 from trueplan.emulator.listing import page
-from trueplan.emulator.messages import ArmError, Json, Request, Response
+from trueplan.emulator.messages import ArmError, Json, Request, Response, answering
 from trueplan.emulator.paths import is_collection, parent_of, resource_id
 
 _DEFINITIONS = "/providers/Microsoft.Authorization/roleDefinitions"
@@ -26,6 +26,14 @@ class Assignment(Behaviour):
         properties.setdefault("scope", parent_of(resource["id"]))
         role = properties.get("roleDefinitionId", "").rpartition("/")[2]
         properties["roleDefinitionId"] = _definition_id(resource["id"], role)
+        if previous is None and answering.get():
+            for other in cloud.store.members(resource["id"].rpartition("/")[0]):
+                if _grant(other) == _grant(resource):
+                    raise ArmError(409, "RoleAssignmentExists", "The role assignment already exists.")
+
+
+def _grant(assignment: Json) -> list[str]:
+    return [fold(dig(assignment, "properties", each) or "") for each in ("principalId", "roleDefinitionId")]
 
 
 class Definition(Behaviour):

@@ -2,9 +2,7 @@
 
 from typing import ClassVar
 
-import msgspec
-
-from trueplan.arm.ids import fold
+from trueplan.emulator.attachable import Attachable
 from trueplan.emulator.behaviour import Behaviour
 from trueplan.emulator.cloud import Cloud
 from trueplan.emulator.documents import dig, fill, guid_for
@@ -22,20 +20,6 @@ _GATEWAYS = (
 )
 
 
-class _Attachable(Behaviour):
-    """Cannot be deleted while a resource of certain types holds its ID."""
-
-    used_by: ClassVar[tuple[str, ...]] = ()
-    refusal: ClassVar[str] = ""
-
-    def delete(self, cloud: Cloud, resource: Json) -> None:
-        quoted = f'"{fold(resource["id"])}"'
-        for user in (each for kind in self.used_by for each in cloud.store.of_type(kind)):
-            if quoted in fold(msgspec.json.encode(user["properties"]).decode()):
-                message = f"{resource['name']} is in use by {user['id']} and cannot be deleted."
-                raise ArmError(400, self.refusal, message)
-
-
 class VirtualNetwork(Behaviour):
     type = "Microsoft.Network/virtualNetworks"
     inline = ("subnets", "virtualNetworkPeerings")
@@ -46,7 +30,7 @@ class VirtualNetwork(Behaviour):
             Subnet().delete(cloud, subnet)
 
 
-class Subnet(_Attachable):
+class Subnet(Attachable):
     type = _SUBNETS
     used_by = (
         _INTERFACES,
@@ -64,34 +48,34 @@ class Subnet(_Attachable):
     }
 
 
-class SecurityGroup(_Attachable):
+class SecurityGroup(Attachable):
     type = "Microsoft.Network/networkSecurityGroups"
     inline = ("securityRules",)
     used_by = (_SUBNETS, _INTERFACES)
     refusal = "InUseNetworkSecurityGroupCannotBeDeleted"
 
 
-class RouteTable(_Attachable):
+class RouteTable(Attachable):
     type = "Microsoft.Network/routeTables"
     inline = ("routes",)
     used_by = (_SUBNETS,)
     refusal = "InUseRouteTableCannotBeDeleted"
 
 
-class PublicAddress(_Attachable):
+class PublicAddress(Attachable):
     type = "Microsoft.Network/publicIPAddresses"
     used_by = (_INTERFACES, *_GATEWAYS, "Microsoft.Network/natGateways")
     refusal = "PublicIPAddressCannotBeDeleted"
     defaults: ClassVar[Json] = {"properties": {"ipAddress": "192.0.2.10", "ipTags": []}}
 
 
-class ProtectionPlan(_Attachable):
+class ProtectionPlan(Attachable):
     type = "Microsoft.Network/ddosProtectionPlans"
     used_by = (VirtualNetwork.type,)
     refusal = "InUseDdosProtectionPlanCannotBeDeleted"
 
 
-class Interface(_Attachable):
+class Interface(Attachable):
     type = _INTERFACES
     used_by = ("Microsoft.Compute/virtualMachines", "Microsoft.Network/privateEndpoints")
     refusal = "NicInUse"

@@ -3,13 +3,14 @@
 from typing import ClassVar
 
 from trueplan.arm.ids import fold
-from trueplan.emulator.behaviour import Behaviour
+from trueplan.emulator.attachable import Attachable
 from trueplan.emulator.built_in import display_names
 from trueplan.emulator.cloud import Cloud
 from trueplan.emulator.listing import page
 from trueplan.emulator.messages import Json, Request, Response
 from trueplan.emulator.paths import is_collection, parent_of
 
+_SETS = "Microsoft.Authorization/policySetDefinitions"
 # It stands for the members of every set: "Allowed locations".
 _MEMBER = {
     "policyDefinitionId": "/providers/Microsoft.Authorization/policyDefinitions/"
@@ -18,8 +19,10 @@ _MEMBER = {
 }
 
 
-class Definition(Behaviour):
+class Definition(Attachable):
     type = "Microsoft.Authorization/policyDefinitions"
+    used_by = (_SETS,)
+    refusal = "InvalidDeletePolicyDefinitionRequest"
     write_status = 201
     defaults: ClassVar[Json] = {"properties": {"policyType": "Custom"}}
     content: ClassVar[Json] = {
@@ -49,5 +52,5 @@ class Definition(Behaviour):
 
 
 class SetDefinition(Definition):
-    type = "Microsoft.Authorization/policySetDefinitions"
+    type = _SETS
     content: ClassVar[Json] = {"policyDefinitions": [_MEMBER]}

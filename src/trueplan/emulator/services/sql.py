@@ -1,8 +1,9 @@
-"""SQL servers and databases."""
+"""SQL servers, databases and elastic pools."""
 
 from typing import ClassVar
 
 from trueplan.arm.ids import fold
+from trueplan.emulator.attachable import Attachable
 from trueplan.emulator.behaviour import Behaviour
 from trueplan.emulator.cloud import Cloud
 from trueplan.emulator.documents import dig
@@ -77,3 +78,9 @@ class Database(Behaviour):
         )
         for name, default in self.defaults["properties"].items():  # azurerm sends "" for one that is not set.
             properties[name] = properties[name] or default
+
+
+class ElasticPool(Attachable):
+    type = f"{Server.type}/elasticPools"
+    used_by = (Database.type,)
+    refusal = "ElasticPoolNotEmpty"
