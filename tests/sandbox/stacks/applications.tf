@@ -30,6 +30,14 @@ resource "azurerm_linux_web_app" "main" {
   service_plan_id     = azurerm_service_plan.main["Linux"].id
   app_settings        = local.labels
   identity { type = "SystemAssigned" }
+  backup {
+    name                = "nightly"
+    storage_account_url = "https://backups.blob.core.windows.invalid/shop?sig=none"
+    schedule {
+      frequency_interval = 1
+      frequency_unit     = "Day"
+    }
+  }
   sticky_settings { app_setting_names = [var.edition] }
   site_config {
     always_on = var.edition == "first"
@@ -57,6 +65,13 @@ resource "azurerm_linux_web_app" "main" {
       tenant_auth_endpoint = "https://login.invalid/v2.0"
     }
   }
+}
+
+resource "azurerm_app_service_source_control" "main" {
+  app_id                 = azurerm_linux_web_app.main.id
+  repo_url               = "https://git.invalid/shop.git"
+  branch                 = "main"
+  use_manual_integration = true
 }
 
 resource "azurerm_linux_web_app_slot" "main" {
@@ -221,6 +236,10 @@ resource "azurerm_mssql_server" "main" {
     object_id                   = "11111111-1111-4111-8111-111111111111"
     azuread_authentication_only = true
   }
+}
+
+resource "azurerm_mssql_database_extended_auditing_policy" "master" {
+  database_id = "${azurerm_mssql_server.main.id}/databases/master"
 }
 
 # Built-in definitions

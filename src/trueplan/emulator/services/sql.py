@@ -17,6 +17,7 @@ class Server(Behaviour):
     type = "Microsoft.Sql/servers"
     children: ClassVar[dict[str, Json]] = {
         "connectionPolicies/default": {"properties": {"connectionType": "Default"}},
+        "databases/master": {"kind": "v12.0,system", "sku": {"name": "System"}},
         "encryptionProtector/current": {"properties": {"serverKeyType": "ServiceManaged"}},
         "sqlVulnerabilityAssessments/default": {"properties": {"state": "Disabled"}},
     }

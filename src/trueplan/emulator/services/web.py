@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from trueplan.arm.ids import fold
 from trueplan.emulator.behaviour import Behaviour
 from trueplan.emulator.cloud import Cloud
-from trueplan.emulator.documents import clone, dig, guid_for
+from trueplan.emulator.documents import clone, dig, fill, guid_for
 from trueplan.emulator.messages import ArmError, Json, Request, Response
 from trueplan.emulator.paths import is_collection, parent_of, resource_id, spelled_type
 from trueplan.emulator.resources import finished, require
@@ -155,6 +155,11 @@ class SourceControl(Behaviour):
         )
     }
 
+    def write(self, cloud: Cloud, resource: Json, previous: Json | None) -> None:
+        if resource["properties"].get("repoUrl"):
+            kind = "ExternalGit" if resource["properties"]["isManualIntegration"] else "GitHub"
+            _configure(cloud, parent_of(resource["id"]), "web", {"scmType": kind})
+
 
 class SlotSourceControl(SourceControl):
     type = f"{Slot.type}/sourcecontrols"
@@ -168,6 +173,8 @@ def _configure(cloud: Cloud, site: str, name: str, settings: Json) -> None:
                 cloud, site, "appsettings", {each["name"]: each.get("value", "") for each in variables}
             )
         settings = {**_settings(cloud, site, name), **sent}
+    if name == "backup":
+        fill(settings, {"backupSchedule": {"startTime": f"{datetime.now(UTC):%FT%T}"}})
     if name == "authsettingsv2":
         _configure(cloud, site, "authsettings", {"configVersion": "v2"})
     path = f"{site}/config/{name}"
