@@ -27,9 +27,9 @@ class Assignment(Behaviour):
         role = properties.get("roleDefinitionId", "").rpartition("/")[2]
         properties["roleDefinitionId"] = _definition_id(resource["id"], role)
         if previous is None and answering.get():
-            for other in cloud.store.members(resource["id"].rpartition("/")[0]):
-                if _grant(other) == _grant(resource):
-                    raise ArmError(409, "RoleAssignmentExists", "The role assignment already exists.")
+            at_scope = cloud.store.members(resource["id"].rpartition("/")[0])
+            if _grant(resource) in map(_grant, at_scope):
+                raise ArmError(409, "RoleAssignmentExists", "The role assignment already exists.")
 
 
 def _grant(assignment: Json) -> list[str]:
